@@ -1,0 +1,84 @@
+"""The table of cases: each shape that is timed, and what relugd must reach on it."""
+
+from dataclasses import dataclass, replace
+
+GIB = 1 << 30
+F32_BYTES = 4
+
+
+@dataclass(frozen=True)
+class Case:
+    work: str
+    dim: int
+    target: float  # the fastest peer's time over relugd's
+    measurement: str | None = "pass"  # its name in `relugd bench`; None runs `relugd train`
+    sufficient_share: float | None = None  # of the ceiling: meets the target at any ratio
+    quick: bool = True  # kept by --quick
+    samples: int = 0
+    inputs: str = "gaussian"
+    patches: int = 1
+    stride: int = 0
+    runs: int = 1
+    steps: int = 0  # of a peer's descent
+
+    @property
+    def width(self) -> int:
+        return (self.patches - 1) * self.stride + self.dim
+
+    @property
+    def shape(self) -> str:
+        text = f"{self.samples} x {self.width}"
+        if self.patches > 1:
+            return f"{text}, m={self.dim} s={self.stride} k={self.patches}"
+        if self.runs > 1:
+            return f"{text}, {self.runs} runs"
+        return f"{text}, {self.inputs}" if self.work == "draw" else text
+
+
+def all_cases(device: str, scale: float = 1.0) -> list[Case]:
+    gpu = device == "cuda"
+
+    def filling(size: int, case: Case) -> Case:
+        return replace(case, samples=max(8, int(size * scale) // (F32_BYTES * case.width)))
+
+    def single_pass(dim: int) -> Case:
+        target = 1.3 if gpu and dim > 16384 else 2
+        quick = dim in (7, 100, 4096, 50001)
+        return filling(GIB, Case("pass", dim, target, sufficient_share=0.9, quick=quick))
+
+    def draw(inputs: str, dim: int) -> Case:
+        case = Case("draw", dim, 1 if gpu else 5, "draw", quick=dim == 100, inputs=inputs)
+        return filling(GIB if gpu else GIB // 4, case)
+
+    def small(samples: int, dim: int) -> Case:
+        return Case("small", dim, 2, "step", samples=samples, steps=200)
+
+    def job(full_dim: int) -> Case:
+        dim = max(8, int(full_dim * scale**0.5))
+        return Case("job", dim, 3, measurement=None, samples=8 * dim)
+
+    def shared_runs(runs: int, dim: int) -> Case:
+        target = 2 if runs == 4 else 1 if gpu else 1.2
+        quick = (runs, dim) in ((4, 1000), (32, 4096))
+        return filling(GIB, Case("runs", dim, target, sufficient_share=0.8, quick=quick, runs=runs))
+
+    def convnet(dim: int, stride: int, patches: int, quick: bool = False) -> Case:
+        case = Case("convnet", dim, 4, sufficient_share=0.8, quick=quick)
+        # Unfolding overlapping patches costs a peer up to eight times the memory of X.
+        size = GIB // 4 if stride < dim else GIB
+        return filling(size, replace(case, stride=stride, patches=patches))
+
+    return [
+        *(single_pass(dim) for dim in (2, 7, 64, 100, 1000, 4096, 16384, 50001, 131072)),
+        *(draw(inputs, dim) for inputs in ("gaussian", "ball") for dim in (3, 100, 4096)),
+        small(400, 50),
+        small(1600, 200),
+        job(4096),
+        *(shared_runs(runs, dim) for runs in (4, 32) for dim in (1000, 4096)),
+        convnet(8, 1, 100, quick=True),
+        convnet(16, 4, 50),
+        convnet(16, 16, 50, quick=True),
+        convnet(2, 1, 50),
+        convnet(100, 30, 20, quick=True),
+        convnet(256, 256, 16),
+    ]
