@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.22)
+project(relugd VERSION 0.1.0 LANGUAGES C
+    DESCRIPTION "Gradient descent on teacher-student ReLU problems")
+
+option(RELUGD_CUDA "Build the CUDA back end if a toolkit is found" ON)
+option(RELUGD_TESTS "Build the tests" OFF)
+option(RELUGD_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+include(GNUInstallDirs)
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(relugd_jansson REQUIRED IMPORTED_TARGET jansson>=2.12)
+include(src/setup/find_cuda.cmake)
+
+add_library(relugd_warnings INTERFACE)
+target_compile_options(relugd_warnings INTERFACE
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+    "$<$<COMPILE_LANGUAGE:C>:-Wno-missing-field-initializers;-Wmissing-prototypes>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills,--warn-on-local-memory-usage>")
+if(RELUGD_WERROR)
+    target_compile_options(relugd_warnings INTERFACE
+        "$<IF:$<COMPILE_LANGUAGE:CUDA>,--Werror=all-warnings,-Werror>")
+endif()
+
+add_subdirectory(src)
+include(src/setup/install.cmake)
+
+if(RELUGD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,154 @@
+/* relugd: gradient descent on teacher-student ReLU problems, on NVIDIA GPUs and on the CPU.
+ *
+ * Fill an rgd_settings, hand it to a command, read the rgd_report. The library keeps no global
+ * state, never prints, never exits, and ignores the locale. Threads may share a const handle. */
+#ifndef RELUGD_RELUGD_H
+#define RELUGD_RELUGD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define RGD_API __attribute__((visibility("default")))
+
+RGD_API const char *rgd_version(void);
+
+/* ---- Failures ---- */
+
+typedef enum {
+    RGD_OK,
+    RGD_BAD_INPUT,   /* refused before any long work */
+    RGD_FAILURE,     /* the device, the memory or the disk failed */
+    RGD_INTERRUPTED, /* the observer cancelled */
+} rgd_status;
+
+/* Filled by a call that does not return RGD_OK. Every `error` argument may be NULL. */
+typedef struct {
+    rgd_status status;
+    char message[512]; /* one line: the cause and the mend */
+} rgd_error;
+
+/* ---- Settings ---- */
+
+typedef struct rgd_settings rgd_settings;
+
+/* All defaults. NULL when out of memory. */
+RGD_API rgd_settings *rgd_settings_create(void);
+RGD_API void rgd_settings_destroy(rgd_settings *settings);
+
+/* Sets an option as the command line would: ("samples", "8d"), ("bias", "true"). A name may use
+ * '-' or '_'. On failure the settings are unchanged. */
+RGD_API rgd_status rgd_set(rgd_settings *settings, const char *name, const char *value,
+                           rgd_error *error);
+
+/* Sets "teacher" or "init" to a copy of `count` values. */
+RGD_API rgd_status rgd_set_vector(rgd_settings *settings, const char *name, const double *values,
+                                  size_t count, rgd_error *error);
+
+typedef enum {
+    RGD_TRAIN = 1 << 0,
+    RGD_GRAD = 1 << 1,
+    RGD_SAMPLE = 1 << 2,
+    RGD_CHECK = 1 << 3,
+    RGD_BENCH = 1 << 4,
+    RGD_INFO = 1 << 5,
+} rgd_command;
+
+typedef struct {
+    const char *name;     /* with underscores */
+    const char *argument; /* a placeholder, or the choices as "a|b"; NULL for a flag */
+    const char *initial;  /* the default; NULL where it follows from other options */
+    const char *group;
+    const char *help;
+    unsigned commands; /* the rgd_command bits that take it; the others refuse it */
+} rgd_option;
+
+/* The table of options, row by row; NULL past its end. */
+RGD_API const rgd_option *rgd_option_at(size_t index);
+
+/* ---- Watching and cancelling ---- */
+
+typedef struct {
+    const char *phase; /* "drawing", "descending", ... */
+    int64_t done;
+    int64_t total; /* in a descent, a forecast from the rate at which the loss falls */
+    double loss;   /* NaN outside a descent */
+} rgd_progress;
+
+/* Both are called on the caller's thread. Either, or the whole observer, may be NULL. */
+typedef struct {
+    void (*note)(void *context, const char *line);                 /* the plan, and warnings */
+    bool (*progress)(void *context, const rgd_progress *progress); /* false cancels */
+    void *context;
+} rgd_observer;
+
+/* ---- Commands ---- */
+
+typedef struct rgd_report rgd_report;
+
+/* Each command stores a report for the caller to destroy. One that fails stores NULL, unless it
+ * has results all the same: a descent that was interrupted, or that could not write its files. */
+typedef rgd_status rgd_command_function(const rgd_settings *settings, const rgd_observer *observer,
+                                        rgd_report **report, rgd_error *error);
+
+RGD_API rgd_command_function rgd_train;  /* gradient descent; arrays "weights", "bias" */
+RGD_API rgd_command_function rgd_grad;   /* the estimate at the start; "grad_w", "grad_b" */
+RGD_API rgd_command_function rgd_sample; /* writes the data set to the folder "out" */
+RGD_API rgd_command_function rgd_check;  /* every back end against the reference */
+RGD_API rgd_command_function rgd_bench;  /* throughput, beside the hardware's ceiling */
+RGD_API rgd_command_function rgd_info;   /* version, build and devices */
+
+/* Fills x (rows by input length, row-major) and y (rows) with the samples from `first_row` on, as
+ * float or double according to "precision". Either may be NULL. Each is host memory or, when the
+ * device is cuda, may be device memory that no other work is using. Returns when they are full. */
+RGD_API rgd_status rgd_draw(const rgd_settings *settings, int64_t first_row, int64_t rows, void *x,
+                            void *y, rgd_error *error);
+
+/* ---- Reports: every pointer lives as long as its report ---- */
+
+typedef enum {
+    RGD_RUNNING,          /* never in a report */
+    RGD_STOP_FITTED,      /* rms(f - y) <= tol rms(y) */
+    RGD_STOP_COMPLETED,   /* tol is 0, and all the steps were taken */
+    RGD_STOP_STALLED,     /* the loss stopped falling */
+    RGD_STOP_DEAD,        /* no sample is active */
+    RGD_STOP_DIVERGED,    /* the loss is not finite, or 1e8 times its start */
+    RGD_STOP_NO_SIGNAL,   /* every label is zero */
+    RGD_STOP_MAX_STEPS,   /* unfinished */
+    RGD_STOP_INTERRUPTED, /* unfinished */
+} rgd_stop;
+
+RGD_API const char *rgd_stop_name(rgd_stop stop);
+
+typedef struct {
+    rgd_stop stop;
+    int64_t steps;
+    double loss;    /* at the weights reported */
+    double error;   /* distance from the teacher, relative to the teacher's length */
+    bool recovered; /* error < 1e-3 */
+} rgd_run;
+
+RGD_API const char *rgd_report_text(const rgd_report *report); /* a summary for people */
+RGD_API const char *rgd_report_json(const rgd_report *report);
+RGD_API bool rgd_report_holds(const rgd_report *report); /* false if a check failed */
+
+/* The runs of rgd_train. */
+RGD_API const rgd_run *rgd_report_runs(const rgd_report *report, size_t *count);
+
+/* A named array, row-major, or NULL. */
+RGD_API const double *rgd_report_array(const rgd_report *report, const char *name, size_t *count);
+
+/* A number at the top level of the JSON, such as "loss_se", or NaN. */
+RGD_API double rgd_report_number(const rgd_report *report, const char *name);
+
+RGD_API void rgd_report_destroy(rgd_report *report);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,117 @@
+// What the kernels share: vector loads, sums across threads, and choices made at launch.
+#pragma once
+
+#include "launch.cuh"
+
+#include "kernels.h"
+
+// Unnamed, so that every file's __shared__ arrays are its own.
+namespace {
+
+constexpr int WARP = 32;
+constexpr int MOST_SHARED_BYTES = 88 << 10; // dynamic; every card from Ampere on has 99 kB in all
+constexpr unsigned ALL_LANES = 0xffffffff;
+
+// N neighbouring values that move in one instruction.
+template <typename real, int N>
+struct alignas(N * sizeof(real)) Pack {
+    real at[N];
+};
+
+// The widest: 16 bytes.
+template <typename real>
+constexpr int FULL_PACK = 16 / sizeof(real);
+
+template <int N, typename real>
+__device__ Pack<real, N> load_pack(const real *from) {
+    return *reinterpret_cast<const Pack<real, N> *>(from);
+}
+
+// Whether every row of a matrix starts on a 16-byte boundary.
+template <typename real>
+__host__ __device__ bool rows_are_aligned(const void *matrix, int64_t row_length) {
+    return row_length % FULL_PACK<real> == 0 && reinterpret_cast<uintptr_t>(matrix) % 16 == 0;
+}
+
+// Sums over teams: runs of neighbouring threads, a power of two long. Every member gets the same
+// bits, in an order that never varies. The whole block must call together, through one Teams.
+class Teams {
+public:
+    template <typename T, int N>
+    __device__ void sum(T (&values)[N], int team) {
+        butterfly(values, team < WARP ? team : WARP);
+        if (team <= WARP)
+            return;
+        // Two buffers in turn need one barrier a call: no thread can be two calls ahead of another.
+        __shared__ T warp_sums[2][N][WARP];
+        turn ^= 1;
+        const int warp = threadIdx.x / WARP, lane = threadIdx.x % WARP, warps = team / WARP;
+        UNROLL
+        for (int i = 0; i < N; i++)
+            if (lane == 0)
+                warp_sums[turn][i][warp] = values[i];
+        __syncthreads();
+        UNROLL
+        for (int i = 0; i < N; i++)
+            values[i] = warp_sums[turn][i][(warp & -warps) + (lane & (warps - 1))];
+        butterfly(values, warps);
+    }
+
+    template <typename T>
+    __device__ T sum(T value, int team) {
+        T values[1] = {value};
+        sum(values, team);
+        return values[0];
+    }
+
+private:
+    template <typename T, int N>
+    static __device__ void butterfly(T (&values)[N], int lanes) {
+        UNROLL
+        for (int distance = 1; distance < WARP; distance *= 2) {
+            if (distance >= lanes)
+                break;
+            UNROLL
+            for (int i = 0; i < N; i++)
+                values[i] += __shfl_xor_sync(ALL_LANES, values[i], distance);
+        }
+    }
+
+    int turn = 0;
+};
+
+// The smallest team that has a thread for each item, up to `largest`.
+inline int team_for(int64_t items, int largest) {
+    int team = 1;
+    while (team < items && team < largest)
+        team *= 2;
+    return team;
+}
+
+// A grid that strides over its work: enough blocks to fill the card, and none that is idle.
+inline int grid_for(const rgd_queue *queue, int64_t items, int64_t items_per_block,
+                    int blocks_per_multiprocessor) {
+    return static_cast<int>(rgd_clamp(rgd_ceil_div(items, items_per_block), 1,
+                                      int64_t{queue->multiprocessors} * blocks_per_multiprocessor));
+}
+
+// Beyond 48 kB, static arrays included, a kernel must ask for its shared memory.
+template <typename Kernel, typename... Arguments>
+cudaError_t launch_with_shared(Kernel kernel, dim3 grid, dim3 block, size_t shared_bytes,
+                               cudaStream_t stream, Arguments... arguments) {
+    if (shared_bytes > 32 << 10) {
+        const cudaError_t status = cudaFuncSetAttribute(
+            kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, MOST_SHARED_BYTES);
+        if (status != cudaSuccess)
+            return status;
+    }
+    return launch(kernel, grid, block, shared_bytes, stream, arguments...);
+}
+
+// Calls `body` with a value of the working precision's type.
+template <typename Body>
+auto with_real(const rgd_queue *queue, Body body) {
+    return queue->precision == RGD_F32 ? body(float{}) : body(double{});
+}
+
+} // namespace

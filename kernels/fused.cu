@@ -1,0 +1,223 @@
+// The one-pass gradient of the single neuron. A team of threads holds a row in registers from its
+// dot product until its accumulation, while the next row is already on its way.
+#include "common.cuh"
+
+#include "model/activation.h"
+
+namespace {
+
+// One block a multiprocessor, with 128 registers a thread and 8 packs in flight for each: 64 kB,
+// or 32 kB when a row fills only half of its team.
+constexpr int THREADS = 512, PACK_BUDGET = 8;
+
+// A size class. A thread holds PACKS packs of each of ROWS rows, and loads UNIT values at a time.
+template <typename Real, int PACKS, int COLUMNS_, bool ALIGNED>
+struct Shape {
+    using real = Real;
+    static constexpr int COLUMNS = COLUMNS_;
+    static constexpr int ROWS = PACK_BUDGET / PACKS / (COLUMNS > 1 ? 2 : 1);
+    static constexpr int ENTRIES = PACKS * FULL_PACK<real>;
+    static constexpr int UNIT = ALIGNED ? FULL_PACK<real> : 1;
+
+    // Each warp of a team takes one stretch of the row, and its lanes interleave there. A team is
+    // less than a warp only when PACKS is 1, so the other classes' offsets are constants.
+    static __device__ int lanes(int team) {
+        return PACKS == 1 && team < WARP ? team : WARP;
+    }
+    static __device__ int first_entry(int team) {
+        const int member = threadIdx.x % team;
+        return member / WARP * WARP * ENTRIES + member % WARP * UNIT;
+    }
+};
+
+template <typename S>
+struct Rows {
+    typename S::real x[S::ROWS][S::ENTRIES], y[S::ROWS];
+};
+
+// A thread's share of a row, from its first entry on. Entries from `room` on are zero.
+template <typename S, typename real>
+__device__ void load_share(real (&to)[S::ENTRIES], const real *from, int room, int lanes) {
+    UNROLL
+    for (int e = 0; e < S::ENTRIES; e += S::UNIT) {
+        Pack<real, S::UNIT> pack = {};
+        if (e * lanes < room)
+            pack = load_pack<S::UNIT>(from + e * lanes);
+        UNROLL
+        for (int i = 0; i < S::UNIT; i++)
+            to[e + i] = pack.at[i];
+    }
+}
+
+template <typename S>
+__device__ Rows<S> load_rows(const rgd_pass &pass, int64_t first_row, int team) {
+    using real = typename S::real;
+    const int dim = static_cast<int>(pass.model.dim), first = S::first_entry(team);
+    const int teams = THREADS / team;
+    const real *x = static_cast<const real *>(pass.x) + first_row * dim + first;
+    const real *y = static_cast<const real *>(pass.y) + first_row;
+    Rows<S> rows;
+    UNROLL
+    for (int r = 0; r < S::ROWS; r++) {
+        const bool exists = r * teams < pass.rows - first_row;
+        load_share<S>(rows.x[r], x + r * teams * dim, exists ? dim - first : 0, S::lanes(team));
+        rows.y[r] = exists ? y[r * teams] : 0;
+    }
+    return rows;
+}
+
+// What a thread has summed for one column.
+template <typename S>
+struct Sums {
+    typename S::real gradient[S::ENTRIES], slope;
+    int active;
+    double squares;
+};
+
+// Adds up the block's teams in f64, through `shared`, and writes the block's column of sums.
+template <typename S, typename real>
+__device__ void write_sums(const Sums<S> &sums, const rgd_model &model, int team, Teams &teams,
+                           real *shared, double *column) {
+    const int span = team * S::ENTRIES;
+    real *mine = shared + threadIdx.x / team * span + S::first_entry(team);
+    __syncthreads();
+    UNROLL
+    for (int e = 0; e < S::ENTRIES; e++)
+        mine[e / S::UNIT * S::UNIT * S::lanes(team) + e % S::UNIT] = sums.gradient[e];
+
+    const bool leader = threadIdx.x % team == 0; // the others hold copies
+    double slots[RGD_PASS_SLOTS];
+    slots[RGD_BIAS] = leader ? sums.slope : 0;
+    slots[RGD_SQUARED_ERRORS] = leader ? sums.squares : 0;
+    slots[RGD_ACTIVE] = leader ? sums.active : 0;
+    teams.sum(slots, THREADS); // its barrier also publishes the gradients
+
+    for (int t = threadIdx.x; t < rgd_column_length(&model); t += THREADS) {
+        double sum = 0;
+        for (int i = t; i < THREADS * S::ENTRIES && t < model.dim; i += span)
+            sum += shared[i];
+        UNROLL
+        for (int slot = 0; slot < RGD_PASS_SLOTS; slot++)
+            sum = t == rgd_slot(&model, static_cast<rgd_slot_name>(slot)) ? slots[slot] : sum;
+        column[t] = sum;
+    }
+}
+
+template <typename S>
+__global__ void __launch_bounds__(THREADS, 1)
+    fused_pass(rgd_pass pass, int team, double *partials) {
+    using real = typename S::real;
+    if (rgd_all_stopped(&pass))
+        return;
+
+    // The weights, padded with zeros to the team's span. Missing columns repeat the last.
+    DYNAMIC_SHARED(real, shared);
+    const int span = team * S::ENTRIES;
+    const int64_t length = rgd_column_length(&pass.model);
+    real bias[S::COLUMNS];
+    UNROLL
+    for (int c = 0; c < S::COLUMNS; c++) {
+        const real *w =
+            static_cast<const real *>(pass.weights) + rgd_min(c, pass.columns - 1) * length;
+        for (int t = threadIdx.x; t < span; t += THREADS)
+            shared[c * span + t] = t < pass.model.dim ? w[t] : 0;
+        bias[c] = w[rgd_slot(&pass.model, RGD_BIAS)];
+    }
+    __syncthreads();
+
+    const int block_teams = THREADS / team, block_rows = block_teams * S::ROWS;
+    const int grid_rows = gridDim.x * block_rows, my_team = threadIdx.x / team;
+    Teams teams;
+    Sums<S> sums[S::COLUMNS] = {};
+    int64_t base = int64_t{blockIdx.x} * block_rows;
+    Rows<S> next = load_rows<S>(pass, base + my_team, team);
+    for (; base < pass.rows; base += grid_rows) {
+        const Rows<S> rows = next;
+        next = load_rows<S>(pass, base + grid_rows + my_team, team);
+
+        real z[S::COLUMNS * S::ROWS] = {};
+        UNROLL
+        for (int c = 0; c < S::COLUMNS; c++) {
+            const real *w = shared + c * span + S::first_entry(team);
+            UNROLL
+            for (int e = 0; e < S::ENTRIES; e += S::UNIT) {
+                const auto pack = load_pack<S::UNIT>(w + e * S::lanes(team));
+                UNROLL
+                for (int i = 0; i < S::ROWS * S::UNIT; i++)
+                    z[c * S::ROWS + i / S::UNIT] +=
+                        rows.x[i / S::UNIT][e + i % S::UNIT] * pack.at[i % S::UNIT];
+            }
+        }
+        teams.sum(z, team);
+
+        UNROLL
+        for (int i = 0; i < S::COLUMNS * S::ROWS; i++) {
+            const int c = i / S::ROWS, r = i % S::ROWS;
+            const bool exists = my_team + r * block_teams < pass.rows - base;
+            const real input = exists ? z[i] + bias[c] : 0, output = rgd_activate(input);
+            const real error = output - rows.y[r], residual = rgd_backpropagate(input, error);
+            sums[c].squares += double{error} * error;
+            sums[c].slope += residual;
+            sums[c].active += output > 0;
+            UNROLL
+            for (int e = 0; e < S::ENTRIES; e++)
+                sums[c].gradient[e] += residual * rows.x[r][e];
+        }
+    }
+
+    UNROLL
+    for (int c = 0; c < S::COLUMNS; c++)
+        if (c < pass.columns)
+            write_sums(sums[c], pass.model, team, teams, shared,
+                       partials + (blockIdx.x * pass.columns + c) * length);
+}
+
+struct Plan {
+    void (*kernel)(rgd_pass, int, double *);
+    int team, blocks;
+    size_t shared_bytes;
+};
+
+template <typename S>
+Plan plan_class(const rgd_queue *queue, const rgd_pass *pass, int team) {
+    const size_t entries = S::ENTRIES * rgd_max(THREADS, int64_t{S::COLUMNS} * team);
+    return {fused_pass<S>, team, grid_for(queue, pass->rows, THREADS / team * S::ROWS, 1),
+            entries * sizeof(typename S::real)};
+}
+
+// Teams grow to a warp first, then each thread takes more, then teams grow to the whole block.
+template <typename real, int COLUMNS, bool ALIGNED, int PACKS = 1>
+Plan plan_size(const rgd_queue *queue, const rgd_pass *pass) {
+    const int64_t threads = rgd_ceil_div(pass->model.dim, PACKS * FULL_PACK<real>);
+    if constexpr (PACKS * COLUMNS < PACK_BUDGET)
+        if (threads > WARP)
+            return plan_size<real, COLUMNS, ALIGNED, 2 * PACKS>(queue, pass);
+    if (threads > THREADS)
+        return {};
+    return plan_class<Shape<real, PACKS, COLUMNS, ALIGNED>>(queue, pass,
+                                                            team_for(threads, THREADS));
+}
+
+Plan plan(const rgd_queue *queue, const rgd_pass *pass) {
+    if (pass->model.patches > 1 || pass->columns > 4)
+        return {};
+    return with_real(queue, [&](auto zero) {
+        using real = decltype(zero);
+        const bool aligned = rows_are_aligned<real>(pass->x, pass->model.dim);
+        if (pass->columns == 1)
+            return (aligned ? plan_size<real, 1, true> : plan_size<real, 1, false>)(queue, pass);
+        return (aligned ? plan_size<real, 4, true> : plan_size<real, 4, false>)(queue, pass);
+    });
+}
+
+} // namespace
+
+int rgd_fused_blocks(const rgd_queue *queue, const rgd_pass *pass) {
+    return plan(queue, pass).blocks;
+}
+
+cudaError_t rgd_launch_fused(const rgd_queue *queue, const rgd_pass *pass, double *partials) {
+    const Plan chosen = plan(queue, pass);
+    return launch_with_shared(chosen.kernel, chosen.blocks, THREADS, chosen.shared_bytes,
+                              queue->stream, *pass, chosen.team, partials);
+}

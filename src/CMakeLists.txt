@@ -1,0 +1,93 @@
+# What all of the library's own code is compiled with. Contraction is off so that a seed gives the
+# same teacher and starts everywhere.
+add_library(relugd_internal INTERFACE)
+target_include_directories(relugd_internal INTERFACE
+    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/kernels)
+target_compile_definitions(relugd_internal INTERFACE
+    $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>
+    RGD_VERSION="${PROJECT_VERSION}"
+    RGD_HAS_CUDA=${RELUGD_HAS_CUDA}
+    RGD_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+target_compile_options(relugd_internal INTERFACE
+    "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
+target_link_libraries(relugd_internal INTERFACE relugd_warnings)
+
+set(dependencies OpenMP::OpenMP_C PkgConfig::relugd_jansson m ${CMAKE_DL_LIBS})
+
+file(GLOB core_sources CONFIGURE_DEPENDS
+    base/*.c random/*.c io/*.c settings/*.c backend/*.c backend/cpu/*.c backend/reference/*.c
+    source/*.c population/*.c descent/*.c study/*.c study/*/*.c command/*.c)
+file(GLOB simd_sources CONFIGURE_DEPENDS backend/cpu/simd/*.c)
+file(GLOB module_sources CONFIGURE_DEPENDS backend/cuda/*.c ${PROJECT_SOURCE_DIR}/kernels/*.cu)
+list(FILTER module_sources EXCLUDE REGEX "loader\\.c$")
+set_property(GLOBAL PROPERTY relugd_core_sources ${core_sources})
+set_property(GLOBAL PROPERTY relugd_simd_sources ${simd_sources})
+set_property(GLOBAL PROPERTY relugd_module_sources ${module_sources})
+set_property(GLOBAL PROPERTY relugd_dependencies ${dependencies})
+
+# Compiles the library, less the loader of the CUDA module, and lists the objects in
+# <name>_objects. The tests call this again, with the sanitizers as further arguments.
+function(relugd_compile_core name)
+    get_property(core_sources GLOBAL PROPERTY relugd_core_sources)
+    get_property(simd_sources GLOBAL PROPERTY relugd_simd_sources)
+    get_property(dependencies GLOBAL PROPERTY relugd_dependencies)
+    add_library(${name} OBJECT ${core_sources})
+    target_link_libraries(${name} PRIVATE relugd_internal ${dependencies} ${ARGN})
+    set(objects $<TARGET_OBJECTS:${name}>)
+
+    set(instruction_sets baseline)
+    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+        list(APPEND instruction_sets avx2 avx512)
+    endif()
+    set(avx2_flags -mavx2 -mfma)
+    set(avx512_flags ${avx2_flags} -mavx512f -mavx512vl -mavx512dq -mavx512bw
+        -mprefer-vector-width=512)
+    foreach(isa IN LISTS instruction_sets)
+        foreach(real float double)
+            set(variant ${name}_${isa}_${real})
+            add_library(${variant} OBJECT ${simd_sources})
+            target_compile_definitions(${variant} PRIVATE REAL=${real} VARIANT=rgd_${isa}_${real})
+            target_compile_options(${variant} PRIVATE ${${isa}_flags} -fopenmp-simd)
+            target_link_libraries(${variant} PRIVATE relugd_internal ${ARGN})
+            list(APPEND objects $<TARGET_OBJECTS:${variant}>)
+        endforeach()
+    endforeach()
+    list(FILTER simd_sources EXCLUDE REGEX "draw\\.c$")
+    set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+    set(${name}_objects ${objects} PARENT_SCOPE)
+endfunction()
+
+relugd_compile_core(relugd_core)
+add_library(relugd SHARED ${relugd_core_objects} backend/cuda/loader.c)
+add_library(relugd_static STATIC ${relugd_core_objects} backend/cuda/loader.c)
+foreach(library relugd relugd_static)
+    target_include_directories(${library} PUBLIC
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:relugd_internal> ${dependencies})
+    add_library(relugd::${library} ALIAS ${library})
+endforeach()
+# The CUDA module lies beside the library, and is found through the run path.
+set_target_properties(relugd PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    BUILD_RPATH "$ORIGIN" INSTALL_RPATH "$ORIGIN")
+set_target_properties(relugd_static PROPERTIES OUTPUT_NAME relugd)
+target_link_options(relugd_static INTERFACE "LINKER:-rpath,$<TARGET_FILE_DIR:relugd::relugd_static>")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(relugd_cli ${cli_sources})
+target_compile_definitions(relugd_cli PRIVATE _GNU_SOURCE)
+target_link_libraries(relugd_cli PRIVATE relugd relugd_warnings m)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(relugd_cli PROPERTIES OUTPUT_NAME relugd INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+
+if(RELUGD_HAS_CUDA)
+    add_library(relugd-cuda MODULE ${module_sources} base/error.c)
+    target_link_libraries(relugd-cuda PRIVATE
+        relugd_internal CUDA::cudart_static CUDA::cublas CUDA::curand)
+    # The program that loads it may have a CUDA runtime of its own.
+    target_link_options(relugd-cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+    set_target_properties(relugd-cuda PROPERTIES
+        BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR} INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
+    add_dependencies(relugd_cli relugd-cuda)
+endif()

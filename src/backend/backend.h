@@ -1,0 +1,108 @@
+// The seam between the host's logic and a device: a dozen coarse operations.
+//
+// Operations are queued in order and return nothing. The first failure is kept, all that follows
+// it is skipped, and `finish` reports it, so callers check once, before they use a result.
+#pragma once
+
+#include "model/pass.h"
+#include "model/update.h"
+#include "random/law.h"
+
+#include <relugd/relugd.h>
+
+typedef enum { RGD_DEVICE_AUTO, RGD_DEVICE_CUDA, RGD_DEVICE_CPU, RGD_DEVICE_REFERENCE } rgd_device;
+typedef enum { RGD_ROUTE_FUSED, RGD_ROUTE_GENERAL } rgd_route;
+typedef enum { RGD_ISA_AUTO, RGD_ISA_AVX512, RGD_ISA_AVX2, RGD_ISA_BASELINE } rgd_isa;
+
+typedef struct {
+    rgd_device device;
+    rgd_precision precision;
+    rgd_route route;
+    rgd_isa isa;
+    int threads; // 0 for all
+} rgd_engine;
+
+typedef struct rgd_backend rgd_backend;
+
+typedef struct {
+    void (*close)(rgd_backend *);
+    void (*wait)(rgd_backend *); // optional: the back end queues its work
+
+    double (*free_bytes)(rgd_backend *);
+    void *(*allocate)(rgd_backend *, int64_t bytes); // not zeroed; NULL on failure
+    void (*release)(rgd_backend *, void *memory);
+    void (*clear)(rgd_backend *, void *memory, int64_t bytes);
+    // Either side may be host memory. A host source may be reused at once.
+    void (*copy)(rgd_backend *, void *to, const void *from, int64_t bytes);
+    bool (*owns)(rgd_backend *, const void *memory); // optional: it has memory of its own
+
+    void (*draw)(rgd_backend *, const rgd_law *, int64_t first_row, int64_t rows, void *x);
+
+    // The general route. z has rows x patches x columns entries, in the back end's own order.
+    // z = X W
+    void (*project)(rgd_backend *, const rgd_pass *, void *z);
+    // Turns z into dF/dz and adds to the pass's slots. Stores f - y in `errors` (columns by rows)
+    // if that is given; it may be y itself.
+    void (*residual)(rgd_backend *, const rgd_pass *, void *z, void *errors);
+    // sums += X'z
+    void (*accumulate)(rgd_backend *, const rgd_pass *, const void *z);
+    // Adds to the slots for standard errors, from what `residual` left.
+    void (*spread)(rgd_backend *, const rgd_pass *, const void *z, const void *errors);
+
+    // Optional: all three in one reading of X, replacing the sums. False for a shape not served.
+    bool (*fused_pass)(rgd_backend *, const rgd_pass *);
+
+    void (*update)(rgd_backend *, const rgd_update *);
+
+    // Optional yardsticks for benchmarks: a bare read, in one of RGD_READ_PATTERNS ways, and the
+    // vendor's own normals.
+    void (*read)(rgd_backend *, const void *memory, int64_t bytes, int pattern);
+    void (*vendor_draw)(rgd_backend *, float *normals, int64_t count);
+} rgd_backend_operations;
+
+enum { RGD_READ_PATTERNS = 4 };
+
+struct rgd_backend {
+    const rgd_backend_operations *ops;
+    rgd_engine engine; // as resolved
+    char description[320];
+    rgd_error failure;
+};
+
+// Under RGD_DEVICE_AUTO, tells the observer if a GPU is there but cannot be used.
+rgd_status rgd_backend_open(rgd_engine engine, const rgd_observer *observer, rgd_backend **backend,
+                            rgd_error *error);
+void rgd_backend_close(rgd_backend *backend);
+
+// Waits for all queued work, and reports the first failure.
+rgd_status rgd_backend_finish(rgd_backend *backend, rgd_error *error);
+
+static inline bool rgd_backend_failed(const rgd_backend *backend) {
+    return backend->failure.status != RGD_OK;
+}
+
+// The bytes of `count` values in the working precision.
+static inline int64_t rgd_bytes(const rgd_backend *backend, int64_t count) {
+    return count * rgd_real_bytes(backend->engine.precision);
+}
+
+void *rgd_allocate_zeros(rgd_backend *backend, int64_t bytes);
+
+// Copy between the host's doubles and the working precision. The download waits.
+void rgd_upload_reals(rgd_backend *backend, void *to, const double *from, int64_t count);
+void rgd_download_reals(rgd_backend *backend, double *to, const void *from, int64_t count);
+
+// Memory that a back end keeps between calls, and grows when it must. NULL on failure.
+typedef struct {
+    void *memory;
+    int64_t bytes;
+} rgd_scratch;
+
+static inline void *rgd_reserve(rgd_backend *backend, rgd_scratch *scratch, int64_t bytes) {
+    if (bytes > scratch->bytes) {
+        backend->ops->release(backend, scratch->memory);
+        scratch->memory = backend->ops->allocate(backend, bytes);
+        scratch->bytes = scratch->memory ? bytes : 0;
+    }
+    return rgd_backend_failed(backend) ? NULL : scratch->memory;
+}

@@ -1,0 +1,153 @@
+// A pass over a block of rows, one tile at a time. A tile is small enough to stay in cache between
+// the stages, so running them together reads X from memory once.
+#include "backend/cpu/simd/products.h"
+#include "backend/cpu/simd/residual.h"
+#include "backend/cpu/simd/variant.h"
+
+enum {
+    TILE_ENTRIES = (16 << 10) / sizeof(real),
+    TILE_PATCHES = 512,
+    TILES_PER_FLUSH = 64,    // keeps the gradient's f32 sums short
+    SPARSE_FROM = 4 * LANES, // the dim from which skipping zero residuals pays for listing the rest
+};
+
+typedef struct {
+    int64_t tile_rows, capacity; // the capacity counts patches, with room to pad
+    int64_t *offsets, *kept_offsets;
+    real *z; // columns by capacity
+    real *kept_residuals, *errors;
+    real *gradient; // columns
+    int64_t bytes;
+} workspace;
+
+static void *carve(workspace *space, char *memory, int64_t count, int64_t size) {
+    void *piece = memory ? memory + space->bytes : NULL;
+    space->bytes += rgd_round_up(count * size, 64);
+    return piece;
+}
+
+// With no memory, only measures.
+static workspace lay_out(const rgd_pass *pass, char *memory) {
+    const rgd_model *model = &pass->model;
+    const int64_t fitting =
+        rgd_min(TILE_ENTRIES / rgd_input_length(model), TILE_PATCHES / model->patches);
+    workspace space = {.tile_rows = fitting >= GROUP
+                                        ? fitting / GROUP * GROUP
+                                        : rgd_max(fitting, rgd_ceil_div(GROUP, model->patches))};
+    space.capacity = rgd_round_up(space.tile_rows * model->patches + GROUP, LINE);
+    space.offsets = carve(&space, memory, space.capacity, sizeof(int64_t));
+    space.kept_offsets = carve(&space, memory, space.capacity, sizeof(int64_t));
+    space.z = carve(&space, memory, pass->columns * space.capacity, sizeof(real));
+    space.kept_residuals = carve(&space, memory, space.capacity, sizeof(real));
+    space.errors = carve(&space, memory, space.tile_rows, sizeof(real));
+    space.gradient = carve(&space, memory, pass->columns * rgd_column_length(model), sizeof(real));
+    return space;
+}
+
+int64_t IN_VARIANT(workspace_bytes)(const rgd_pass *pass) {
+    return lay_out(pass, NULL).bytes;
+}
+
+static void accumulate_tile(const workspace *space, patch_list patches, real *r, real *g) {
+    if (patches.dim >= SPARSE_FROM) {
+        int64_t kept = 0;
+        for (int64_t i = 0; i < patches.count; i++) {
+            space->kept_offsets[kept] = patches.offsets[i];
+            space->kept_residuals[kept] = r[i];
+            kept += r[i] != 0;
+        }
+        memset(space->kept_offsets + kept, 0, GROUP * sizeof(int64_t));
+        patches.offsets = space->kept_offsets;
+        patches.count = kept;
+        r = space->kept_residuals;
+    }
+    memset(r + patches.count, 0, GROUP * sizeof *r);
+    accumulate_patches(patches, r, g);
+}
+
+// Builds each sample's own gradient in g, which it leaves zero.
+static void spread_tile(const rgd_model *model, patch_list patches, const real *r,
+                        const real *errors, real *g, double *slots) {
+    for (int64_t first = 0; first < patches.count; first += model->patches, errors++) {
+        double slope = 0;
+        for (int64_t i = first; i < first + model->patches; i++) {
+            const real *x = patches.x + patches.offsets[i];
+            slope += r[i];
+            for (int64_t t = 0; t < model->dim; t++)
+                g[t] += r[i] * x[t];
+        }
+        double squares = model->bias ? slope * slope : 0;
+#pragma omp simd reduction(+ : squares)
+        for (int64_t t = 0; t < model->dim; t++) {
+            squares += (double)g[t] * g[t];
+            g[t] = 0;
+        }
+        const double squared_error = (double)*errors * *errors;
+        slots[RGD_QUARTIC_ERRORS] += squared_error * squared_error;
+        slots[RGD_SQUARED_GRADIENTS] += squares;
+    }
+}
+
+static void run_tile(const rgd_cpu_job *job, const workspace *space, int64_t first_row,
+                     int64_t rows, double *sums) {
+    const rgd_pass *pass = job->pass;
+    const rgd_model *model = &pass->model;
+    const int64_t length = rgd_column_length(model), bias = rgd_slot(model, RGD_BIAS);
+    const patch_list patches = {(const real *)pass->x + first_row * rgd_input_length(model),
+                                space->offsets, rows * model->patches, model->dim};
+    const real *y = (const real *)pass->y + first_row;
+    const size_t z_bytes = (size_t)patches.count * sizeof(real);
+
+    for (int64_t column = 0; column < pass->columns; column++) {
+        const int64_t row = column * pass->rows + first_row;
+        const real *w = (const real *)pass->weights + column * length;
+        real *z = space->z + column * space->capacity, *g = space->gradient + column * length;
+        double *slots = sums + column * length + bias;
+
+        if (job->stages & RGD_PROJECT)
+            project_patches(patches, w, z);
+        else
+            memcpy(z, (real *)job->z + row * model->patches, z_bytes);
+        if (job->stages & RGD_RESIDUAL) {
+            if (model->patches == 1)
+                neuron_residuals(rows, w[bias], y, z, space->errors, slots);
+            else
+                pooled_residuals(rows, model->patches, w[bias], y, z, space->errors, slots);
+            if (job->errors)
+                memcpy((real *)job->errors + row, space->errors, (size_t)rows * sizeof(real));
+        }
+        if (job->stages & RGD_ACCUMULATE)
+            accumulate_tile(space, patches, z, g);
+        else if (job->stages & RGD_SPREAD)
+            spread_tile(model, patches, z, (const real *)job->errors + row, g, slots);
+        else
+            memcpy((real *)job->z + row * model->patches, z, z_bytes);
+    }
+}
+
+static void flush_gradient(real *restrict gradient, int64_t count, double *restrict sums) {
+    for (int64_t i = 0; i < count; i++) {
+        sums[i] += gradient[i];
+        gradient[i] = 0;
+    }
+}
+
+void IN_VARIANT(run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t rows, double *sums,
+                           void *memory) {
+    const rgd_model *model = &job->pass->model;
+    const workspace space = lay_out(job->pass, memory);
+    const int64_t sum_count = job->pass->columns * rgd_column_length(model);
+    memset(space.gradient, 0, (size_t)sum_count * sizeof(real));
+    for (int64_t j = 0; j < model->patches; j++)
+        for (int64_t i = 0; i < space.tile_rows; i++)
+            space.offsets[i * model->patches + j] = i * rgd_input_length(model) + j * model->stride;
+
+    for (int64_t done = 0, tile = 1; done < rows; done += space.tile_rows, tile++) {
+        const int64_t tile_rows = rgd_min(space.tile_rows, rows - done);
+        // The last group is filled up with the tile's first patch, which is sure to exist.
+        memset(space.offsets + tile_rows * model->patches, 0, GROUP * sizeof(int64_t));
+        run_tile(job, &space, first_row + done, tile_rows, sums);
+        if (tile % TILES_PER_FLUSH == 0 || done + tile_rows == rows)
+            flush_gradient(space.gradient, sum_count, sums);
+    }
+}

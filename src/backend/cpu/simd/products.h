@@ -1,0 +1,80 @@
+// The two products, on a list of patches. Each patch is read in whole vectors: the weights'
+// padding cancels what lies past its end, and the gradient's padding absorbs it.
+#pragma once
+
+#include "backend/cpu/simd/vector.h"
+
+typedef struct {
+    const real *x;
+    const int64_t *offsets; // from x; valid up to the next multiple of GROUP
+    int64_t count, dim;
+} patch_list;
+
+// Longer f32 sums would round off more than the default tolerance allows.
+enum { CHAIN = 64 * LANES };
+
+SPECIALISED void dot_group(const real *x, const int64_t offsets[GROUP], const real *w,
+                           int64_t length, int64_t ahead, real dots[GROUP]) {
+    vector sums[GROUP];
+    UNROLL
+    for (int i = 0; i < GROUP; i++) {
+        __builtin_prefetch(x + offsets[i] + ahead);
+        sums[i] = load(x + offsets[i]) * load(w);
+    }
+    for (int64_t t = LANES; t < length; t += LANES) {
+        UNROLL
+        for (int i = 0; i < GROUP; i++)
+            sums[i] += load(x + offsets[i] + t) * load(w + t);
+    }
+    sum_lanes(sums, dots);
+}
+
+// z = X w
+static inline void project_patches(patch_list patches, const real *w, real *z) {
+    for (int64_t i = 0; i < patches.count; i += GROUP) {
+        if (patches.dim <= CHAIN) {
+            dot_group(patches.x, patches.offsets + i, w, patches.dim, 0, z + i);
+            continue;
+        }
+        double totals[GROUP] = {0};
+        for (int64_t t = 0; t < patches.dim; t += CHAIN) {
+            real dots[GROUP];
+            dot_group(patches.x + t, patches.offsets + i, w + t, rgd_min(CHAIN, patches.dim - t), 0,
+                      dots);
+            for (int j = 0; j < GROUP; j++)
+                totals[j] += dots[j];
+        }
+        for (int j = 0; j < GROUP; j++)
+            z[i + j] = (real)totals[j];
+    }
+}
+
+// Adds to `wide` vectors of the gradient. Narrow strips take several patches at once, so that
+// there are always about GROUP independent sums.
+SPECIALISED void accumulate_strip(const int wide, patch_list patches, const real *r, real *g) {
+    const int deep = GROUP / wide;
+    vector sums[GROUP] = {0};
+    for (int64_t i = 0; i < patches.count; i += deep) {
+        UNROLL
+        for (int s = 0; s < deep * wide; s++)
+            sums[s] += r[i + s / wide] *
+                       load(patches.x + patches.offsets[i + s / wide] + s % wide * LANES);
+    }
+    UNROLL
+    for (int s = deep * wide - 1; s >= wide; s--)
+        sums[s - wide] += sums[s];
+    UNROLL
+    for (int s = 0; s < wide; s++)
+        store(g + s * LANES, load(g + s * LANES) + sums[s]);
+}
+
+// g += X'r, where r is zero from the count up to the next multiple of GROUP.
+static inline void accumulate_patches(patch_list patches, const real *r, real *g) {
+    int64_t vectors = rgd_ceil_div(patches.dim, LANES);
+    for (; vectors >= GROUP; vectors -= GROUP, patches.x += GROUP * LANES, g += GROUP * LANES)
+        accumulate_strip(GROUP, patches, r, g);
+    UNROLL
+    for (int wide = 1; wide < GROUP; wide++)
+        if (vectors == wide)
+            accumulate_strip(wide, patches, r, g);
+}

@@ -1,0 +1,80 @@
+// The widest vector of the instruction set being built, in the compiler's vector extensions. The
+// build defines REAL, and VARIANT as this copy's name.
+#pragma once
+
+#include "base/portable.h"
+
+#include <string.h>
+
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+
+#define JOIN_EXPANDED(a, b) a##_##b
+#define JOIN(a, b) JOIN_EXPANDED(a, b)
+#define IN_VARIANT(name) JOIN(VARIANT, name)
+
+// For functions whose constant arguments shape their loops.
+#define SPECIALISED static inline __attribute__((always_inline))
+
+typedef REAL real;
+typedef real vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef __typeof__(_Generic((real)0, float: (int32_t)0, double: (int64_t)0)) lane_index;
+typedef lane_index lane_mask __attribute__((vector_size(VECTOR_BYTES)));
+
+enum { LANES = VECTOR_BYTES / sizeof(real), LINE = 64 / sizeof(real) };
+
+SPECIALISED vector load(const real *from) {
+    vector value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+SPECIALISED void store(real *to, vector value) {
+    memcpy(to, &value, sizeof value);
+}
+
+// Lane l of the result is lane picks[l] of a and b laid end to end.
+SPECIALISED vector shuffle(vector a, vector b, lane_mask picks) {
+#ifdef __clang__
+    vector result;
+    UNROLL
+    for (int l = 0; l < LANES; l++)
+        result[l] = picks[l] < LANES ? a[picks[l]] : b[picks[l] - LANES];
+    return result;
+#else
+    return __builtin_shuffle(a, b, picks);
+#endif
+}
+
+// Adds lanes that lie `distance` apart: a's sums land where that bit of the lane is clear, b's
+// where it is set.
+SPECIALISED vector fold(vector a, vector b, int distance) {
+    lane_mask low = {0}, high = {0};
+    UNROLL
+    for (int l = 0; l < LANES; l++) {
+        low[l] = (l & ~distance) + (l & distance ? LANES : 0);
+        high[l] = low[l] + distance;
+    }
+    return shuffle(a, b, low) + shuffle(a, b, high);
+}
+
+enum { GROUP = 8 };
+
+// The sum of the lanes of each of GROUP vectors, for about the price of summing one alone.
+SPECIALISED void sum_lanes(vector values[GROUP], real sums[GROUP]) {
+    UNROLL
+    for (int level = 0; level < __builtin_ctz(LANES); level++) {
+        const int distance = 1 << level, pairs = GROUP / 2 >> level;
+        UNROLL
+        for (int i = 0; i < pairs; i++)
+            values[i] = fold(values[2 * i], values[2 * i + 1], distance);
+        if (pairs == 0)
+            values[0] = fold(values[0], values[0], distance);
+    }
+    memcpy(sums, values, GROUP * sizeof *sums);
+}

@@ -1,0 +1,18 @@
+// What the host has: a clock and memory.
+#pragma once
+
+#include <stddef.h>
+
+double rgd_seconds(void);
+
+// Bytes that this process can still take, within its container's limit and its own.
+double rgd_host_memory(void);
+
+// The same, with /proc and /sys looked up under `root`.
+double rgd_host_memory_under(const char *root);
+
+// Bytes in words, such as "537 MB". Returned by value, so it can sit in an argument list.
+typedef struct {
+    char text[24];
+} rgd_size_text;
+rgd_size_text rgd_size(double bytes);

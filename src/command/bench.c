@@ -1,0 +1,184 @@
+// Throughput on one problem, beside what the same hardware does when it only reads.
+#include "base/machine.h"
+#include "base/observer.h"
+#include "command/job.h"
+#include "io/json.h"
+#include "source/stored.h"
+
+// Each round times everything once, so that a busy spell cannot favour one item. The best counts.
+enum { ROUNDS = 7 };
+static const double LEAST_SECONDS = 0.01; // of one timing
+static const double DEFAULT_BYTES = 0x1p30;
+
+typedef struct {
+    rgd_job *job;
+    rgd_stored *stored;
+    rgd_pass query;
+    double *starts;
+    rgd_run_state *states;
+} workbench;
+
+static int64_t x_entries(const workbench *bench) {
+    return bench->stored->rows * bench->job->problem.data.law.length;
+}
+
+// Each queues `repeats` of its work. `variant` is the read's pattern or the pass's route.
+static void read_x(workbench *bench, int variant, int64_t repeats) {
+    rgd_backend *backend = bench->job->backend;
+    while (repeats--)
+        backend->ops->read(backend, bench->stored->x, rgd_bytes(backend, x_entries(bench)),
+                           variant);
+}
+
+static void take_passes(workbench *bench, int variant, int64_t repeats) {
+    rgd_source *source = bench->job->source;
+    const rgd_route route = source->backend->engine.route;
+    source->backend->engine.route = variant;
+    while (repeats--)
+        source->evaluate(source, bench->query);
+    source->backend->engine.route = route;
+}
+
+// A step of size zero costs the same as any other, and keeps every timing at the same point.
+static void take_steps(workbench *bench, int variant, int64_t repeats) {
+    (void)variant;
+    rgd_backend *backend = bench->job->backend;
+    const rgd_method method = {.max_steps = repeats - 1};
+    rgd_error error;
+    if (rgd_descend(bench->job->source, &method, bench->query.columns, bench->starts, bench->states,
+                    NULL, &error) != RGD_OK)
+        backend->failure = error;
+}
+
+static void draw_x(workbench *bench, int variant, int64_t repeats) {
+    (void)variant;
+    rgd_backend *backend = bench->job->backend;
+    while (repeats--)
+        backend->ops->draw(backend, &bench->job->problem.data.law, 0, bench->stored->rows,
+                           bench->stored->x);
+}
+
+static void draw_with_vendor(workbench *bench, int variant, int64_t repeats) {
+    (void)variant;
+    rgd_backend *backend = bench->job->backend;
+    while (repeats--)
+        backend->ops->vendor_draw(backend, bench->stored->x, x_entries(bench));
+}
+
+typedef struct {
+    const char *name, *meaning;
+    void (*run)(workbench *bench, int variant, int64_t repeats);
+    int first_variant, variants; // none if the back end cannot do it
+    bool is_pass;
+    int64_t repeats;
+    double seconds;
+} item;
+
+static rgd_status time_once(workbench *bench, item *timed, int variant) {
+    for (;; timed->repeats *= 4) {
+        const double start = rgd_seconds();
+        timed->run(bench, variant, timed->repeats);
+        RGD_TRY(rgd_backend_finish(bench->job->backend, bench->job->error));
+        const double seconds = rgd_seconds() - start;
+        timed->seconds = fmin(timed->seconds, seconds / (double)timed->repeats);
+        if (seconds >= LEAST_SECONDS)
+            return RGD_OK;
+    }
+}
+
+static void report_items(const workbench *bench, const item *items, int count) {
+    rgd_job *job = bench->job;
+    const double rows = (double)bench->stored->rows;
+    const double x_bytes = (double)rgd_bytes(job->backend, x_entries(bench));
+    const double ceiling = x_bytes / items[0].seconds;
+    json_t *measurements = json_array();
+    fprintf(job->report->prose, "%-13s %11s %8s %11s %8s\n", "", "ms", "GB/s", "samples/s",
+            "ceiling");
+    for (const item *timed = items; timed < items + count; timed++) {
+        if (timed->variants == 0)
+            continue;
+        const double y_bytes = timed->is_pass ? rows * (double)rgd_bytes(job->backend, 1) : 0;
+        const double speed = (x_bytes + y_bytes) / timed->seconds;
+        const double share = timed->is_pass || timed == items ? speed / ceiling : NAN;
+        json_array_append_new(measurements,
+                              json_pack("{ss sf sf sf so}", "name", timed->name, "seconds",
+                                        timed->seconds, "gb_per_s", speed / 1e9, "samples_per_s",
+                                        rows / timed->seconds, "ceiling_share",
+                                        rgd_json_number(share)));
+        char percent[16] = "";
+        if (!isnan(share))
+            snprintf(percent, sizeof percent, "%.0f%%", 100 * share);
+        fprintf(job->report->prose, "%-13s %11.4g %8.1f %11.3g %8s  %s\n", timed->name,
+                1e3 * timed->seconds, speed / 1e9, rows / timed->seconds, percent, timed->meaning);
+    }
+    rgd_job_describe(job);
+    rgd_report_put(job->report, "measurements", measurements);
+}
+
+static rgd_status measure(workbench *bench) {
+    const rgd_backend *backend = bench->job->backend;
+    const bool vendor = backend->ops->vendor_draw && backend->engine.precision == RGD_F32;
+    item items[] = {
+        {"read", "a bare read of X: the ceiling", read_x, 0, RGD_READ_PATTERNS, false, 1, INFINITY},
+        {"pass", "one gradient", take_passes, RGD_ROUTE_FUSED, 1, true, 1, INFINITY},
+        {"general_pass", vendor ? "one gradient through cuBLAS" : "one gradient in two products",
+         take_passes, RGD_ROUTE_GENERAL, 1, true, 1, INFINITY},
+        {"step", "a gradient, the update and the stop rules", take_steps, 0, 1, true, 1, INFINITY},
+        {"curand", "curandGenerateNormal", draw_with_vendor, 0, vendor, false, 1, INFINITY},
+        // After cuRAND, so that it puts back the samples that the labels belong to.
+        {"draw", "drawing X", draw_x, 0, 1, false, 1, INFINITY},
+    };
+    for (int round = 0; round < ROUNDS; round++)
+        for (item *timed = items; timed < items + RGD_LENGTH(items); timed++) {
+            RGD_TRY(rgd_advance(bench->job->observer, (rgd_progress){"timing", round, ROUNDS, NAN},
+                                bench->job->error));
+            for (int i = 0; i < timed->variants; i++)
+                RGD_TRY(time_once(bench, timed, timed->first_variant + i));
+        }
+    report_items(bench, items, RGD_LENGTH(items));
+    return RGD_OK;
+}
+
+// Unless told otherwise, a problem far larger than any cache.
+static rgd_status choose_size(rgd_settings *s, rgd_error *error) {
+    if (!s->given.dim && s->teacher.form != RGD_LISTED)
+        s->dim = 4096;
+    if (s->given.samples)
+        return RGD_OK;
+    rgd_problem problem;
+    RGD_TRY(rgd_problem_resolve(&problem, s, error));
+    const double row_bytes = (double)(problem.data.law.length * rgd_real_bytes(s->precision));
+    s->samples.count = ceil(DEFAULT_BYTES / row_bytes);
+    s->given.samples = true;
+    return RGD_OK;
+}
+
+static rgd_status bench(rgd_job *job) {
+    rgd_settings settings = *job->given;
+    if (settings.device == RGD_DEVICE_REFERENCE)
+        return RGD_REFUSE(job->error, "the reference is not built for speed: use --device cpu");
+    RGD_TRY(choose_size(&settings, job->error));
+    RGD_TRY(rgd_job_prepare(job, &settings, true));
+    RGD_TRY(rgd_job_open_source(job));
+
+    rgd_backend *backend = job->backend;
+    const int64_t count = settings.runs * rgd_column_length(&job->source->model);
+    void *weights = backend->ops->allocate(backend, rgd_bytes(backend, count));
+    double *sums = backend->ops->allocate(backend, count * (int)sizeof *sums);
+    workbench work = {job,
+                      (rgd_stored *)job->source,
+                      {.columns = settings.runs, .weights = weights, .sums = sums},
+                      rgd_problem_draw_starts(&job->problem, job->source->label_energy),
+                      calloc((size_t)settings.runs, sizeof *work.states)};
+    if (work.starts)
+        rgd_upload_reals(backend, weights, work.starts, count);
+    const rgd_status status =
+        work.starts && work.states ? measure(&work) : RGD_NO_MEMORY(job->error);
+    backend->ops->release(backend, weights);
+    backend->ops->release(backend, sums);
+    free(work.starts);
+    free(work.states);
+    return status;
+}
+
+RGD_DEFINE_COMMAND(bench, RGD_BENCH, bench)

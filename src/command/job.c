@@ -1,0 +1,102 @@
+#include "command/job.h"
+
+#include "base/c_locale.h"
+#include "base/machine.h"
+#include "base/observer.h"
+#include "source/stored.h"
+
+#include <string.h>
+
+rgd_status rgd_run_job(rgd_command command, const char *name, rgd_status (*body)(rgd_job *),
+                       const rgd_settings *settings, const rgd_observer *observer,
+                       rgd_report **report, rgd_error *error) {
+    const locale_t locale = rgd_enter_c_locale();
+    rgd_job job = {.command = command,
+                   .given = settings,
+                   .observer = observer,
+                   .error = error,
+                   .report = rgd_report_create(),
+                   .started = rgd_seconds()};
+    rgd_status status =
+        job.report ? rgd_refuse_unused(settings, command, name, error) : RGD_NO_MEMORY(error);
+    if (status == RGD_OK)
+        status = body(&job);
+    rgd_source_destroy(job.source);
+    rgd_backend_close(job.backend);
+    rgd_problem_release(&job.problem);
+
+    bool keep = status == RGD_OK || job.has_results;
+    if (keep && rgd_report_seal(job.report, error) != RGD_OK)
+        status = RGD_FAILURE, keep = false;
+    if (report)
+        *report = keep ? job.report : NULL;
+    if (!report || !keep)
+        rgd_report_destroy(job.report);
+    rgd_leave_c_locale(locale);
+    return status;
+}
+
+rgd_status rgd_job_prepare(rgd_job *job, const rgd_settings *settings, bool keeps_samples) {
+    RGD_TRY(rgd_problem_resolve(&job->problem, settings, job->error));
+    RGD_TRY(rgd_backend_open(rgd_engine_of(settings), job->observer, &job->backend, job->error));
+    job->started = rgd_seconds(); // starting CUDA is no part of the job's time
+    RGD_TRY(rgd_problem_adopt_engine(&job->problem, &job->backend->engine, job->error));
+    return rgd_check_memory(&job->problem, job->backend, keeps_samples ? settings->runs : 0,
+                            job->error);
+}
+
+rgd_status rgd_job_open_source(rgd_job *job) {
+    const rgd_precision precision = job->backend->engine.precision;
+    rgd_note(job->observer, "%s: %s of %s on %s", rgd_problem_line(&job->problem).text,
+             rgd_size(rgd_stored_bytes(&job->problem.data, precision)).text,
+             rgd_precision_name(precision), rgd_backend_line(job->backend).text);
+    return rgd_open_source(&job->problem, job->backend, job->observer, &job->source, job->error);
+}
+
+double rgd_job_describe(rgd_job *job) {
+    const double seconds = rgd_seconds() - job->started;
+    rgd_report *report = job->report;
+    rgd_report_put(report, "version", json_string(rgd_version()));
+    rgd_report_put(report, "settings", rgd_settings_json(&job->problem.settings, job->command));
+    rgd_report_put(report, "device", json_string(rgd_device_name(job->backend->engine.device)));
+    rgd_report_put(report, "hardware", json_string(job->backend->description));
+    rgd_report_put(report, "seconds", json_real(seconds));
+    return seconds;
+}
+
+rgd_line rgd_problem_line(const rgd_problem *problem) {
+    const rgd_model *model = &problem->data.model;
+    char shape[100] = "";
+    if (model->patches > 1)
+        snprintf(shape, sizeof shape, ", %ld patches, stride %ld", model->patches, model->stride);
+    rgd_line line;
+    snprintf(line.text, sizeof line.text, "%s%s, dim %ld%s, %ld %s sample%s",
+             model->patches > 1 ? "ConvNet" : "ReLU neuron", model->bias ? " with bias" : "",
+             model->dim, shape, problem->data.samples,
+             problem->settings.inputs == RGD_BALL ? "ball" : "Gaussian",
+             problem->data.samples == 1 ? "" : "s");
+    return line;
+}
+
+rgd_line rgd_backend_line(const rgd_backend *backend) {
+    rgd_line line;
+    snprintf(line.text, sizeof line.text, "%s (%s)", rgd_device_name(backend->engine.device),
+             backend->description);
+    return line;
+}
+
+const char *rgd_device_name(rgd_device device) {
+    return device == RGD_DEVICE_CUDA ? "cuda" : device == RGD_DEVICE_CPU ? "cpu" : "reference";
+}
+
+const char *rgd_precision_name(rgd_precision precision) {
+    return precision == RGD_F32 ? "f32" : "f64";
+}
+
+void rgd_split_columns(const rgd_model *model, const double *columns, int64_t count,
+                       double *weights, double *biases) {
+    for (int64_t i = 0; i < count; i++, columns += rgd_column_length(model)) {
+        memcpy(weights + i * model->dim, columns, (size_t)model->dim * sizeof *weights);
+        biases[i] = columns[rgd_slot(model, RGD_BIAS)];
+    }
+}

@@ -1,0 +1,56 @@
+// What every command does around its own work: the locale, the checks, the plan, the clean-up.
+#pragma once
+
+#include "base/error.h"
+#include "command/report.h"
+#include "descent/training.h"
+
+typedef struct {
+    rgd_command command;
+    const rgd_settings *given;
+    const rgd_observer *observer;
+    rgd_error *error;
+    rgd_report *report;
+    bool has_results; // the report is worth keeping, even if the job does not end well
+    double started;
+
+    // Released with the job.
+    rgd_problem problem;
+    rgd_backend *backend;
+    rgd_source *source;
+} rgd_job;
+
+// Defines the public function rgd_<name>, which runs `body`.
+#define RGD_DEFINE_COMMAND(name, command, body)                                                    \
+    rgd_status rgd_##name(const rgd_settings *settings, const rgd_observer *observer,              \
+                          rgd_report **report, rgd_error *error) {                                 \
+        return rgd_run_job(command, #name, body, settings, observer, report, error);               \
+    }
+
+rgd_status rgd_run_job(rgd_command command, const char *name, rgd_status (*body)(rgd_job *),
+                       const rgd_settings *settings, const rgd_observer *observer,
+                       rgd_report **report, rgd_error *error);
+
+// Resolves the problem, opens its back end, and makes sure that it fits. Nothing long is done.
+rgd_status rgd_job_prepare(rgd_job *job, const rgd_settings *settings, bool keeps_samples);
+
+// Tells the observer the plan, then draws the teacher and the samples.
+rgd_status rgd_job_open_source(rgd_job *job);
+
+// Adds "settings", "device" and "seconds" to the report. Returns the seconds.
+double rgd_job_describe(rgd_job *job);
+
+typedef struct {
+    char text[400];
+} rgd_line;
+
+// Such as "ReLU neuron with bias, dim 100, 1000 Gaussian samples".
+rgd_line rgd_problem_line(const rgd_problem *problem);
+// Such as "cpu (AVX2, 2 threads)".
+rgd_line rgd_backend_line(const rgd_backend *backend);
+const char *rgd_device_name(rgd_device device);
+const char *rgd_precision_name(rgd_precision precision);
+
+// Copies the weights of each column to one array, and the biases to another.
+void rgd_split_columns(const rgd_model *model, const double *columns, int64_t count,
+                       double *weights, double *biases);

@@ -1,0 +1,28 @@
+// The one host loop, for every model, source and back end. It asks for several steps at a time and
+// looks at the runs in between; a run that has stopped is frozen until then, and then drops out.
+#pragma once
+
+#include "source/source.h"
+
+// Sees each run at some of its steps, and at its last. `point` is a column in host memory.
+typedef struct {
+    void (*visit)(void *context, int64_t run, const rgd_run_state *state, const double *point);
+    void *context;
+    double spacing; // the next step seen is at most this many times the last; 1 sees them all
+} rgd_watcher;
+
+typedef struct {
+    double step, bias_step;
+    double tolerance; // 0 takes exactly max_steps steps
+    int64_t max_steps;
+    const rgd_watcher *watcher; // optional
+} rgd_method;
+
+// Descends from `points`, a column for each run, and leaves there the points that the states
+// describe. The results are also whole when it returns RGD_INTERRUPTED.
+rgd_status rgd_descend(rgd_source *source, const rgd_method *method, int64_t runs, double *points,
+                       rgd_run_state *states, const rgd_observer *observer, rgd_error *error);
+
+static inline int64_t rgd_steps_taken(const rgd_run_state *state) {
+    return state->evaluations - 1;
+}

@@ -1,0 +1,15 @@
+// The loss and the gradient at one point, with their standard errors.
+#pragma once
+
+#include "source/source.h"
+
+typedef struct {
+    double loss;
+    double loss_se;     // NaN without at least two samples
+    double gradient_se; // the root of the summed variances of the gradient's entries
+    double active;      // the share of samples with f > 0
+} rgd_estimate;
+
+// `point` and `gradient` are columns in host memory. Without a bias, the gradient's is zero.
+rgd_status rgd_estimate_at(rgd_source *source, const double *point, double *gradient,
+                           rgd_estimate *estimate, rgd_error *error);

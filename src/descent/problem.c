@@ -1,0 +1,177 @@
+#include "descent/problem.h"
+
+#include "base/error.h"
+#include "descent/geometry.h"
+#include "random/philox.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static rgd_status take_dim_from(rgd_settings *s, const rgd_vector *vector, const char *name,
+                                const char **set_by, rgd_error *error) {
+    if (vector->form != RGD_LISTED)
+        return RGD_OK;
+    if (*set_by && vector->count != s->dim)
+        return RGD_REFUSE(error, "%s has %ld entries, but %s says %ld: make them agree", name,
+                          vector->count, *set_by, s->dim);
+    s->dim = vector->count;
+    *set_by = name;
+    return RGD_OK;
+}
+
+static rgd_status resolve_model(rgd_settings *s, rgd_model *model, rgd_error *error) {
+    const char *dim_set_by = s->given.dim ? "--dim" : NULL;
+    RGD_TRY(take_dim_from(s, &s->teacher, "--teacher", &dim_set_by, error));
+    RGD_TRY(take_dim_from(s, &s->init, "--init", &dim_set_by, error));
+    if (s->given.teacher_bias || s->given.init_bias) {
+        if (s->given.bias && !s->bias)
+            return RGD_REFUSE(error, "a bias is given a value, but --bias is false: drop one");
+        s->bias = true;
+    }
+    if (!s->bias)
+        s->teacher_bias = s->init_bias = NAN;
+    if (s->given.stride && s->patches == 1 && s->stride != s->dim)
+        return RGD_REFUSE(error, "--stride has no effect on one patch: add --patches");
+    if (!s->given.stride)
+        s->stride = s->dim;
+    *model = (rgd_model){s->dim, s->patches, s->stride, s->bias};
+    if ((double)rgd_input_length(model) > RGD_MAX_LENGTH)
+        return RGD_REFUSE(error,
+                          "an input would have %ld entries, and the limit is %g: lower "
+                          "--patches or --stride",
+                          rgd_input_length(model), RGD_MAX_LENGTH);
+    return RGD_OK;
+}
+
+static rgd_status resolve_data(rgd_problem *problem, rgd_error *error) {
+    rgd_settings *s = &problem->settings;
+    rgd_data_set *data = &problem->data;
+    if (!s->given.samples)
+        s->samples.count = fmax(8 * (double)rgd_parameter_count(&data->model), 1000);
+    else if (s->samples.per_dim)
+        s->samples = (rgd_sample_count){round(s->samples.count * (double)s->dim), false};
+    if (s->samples.count < 1 || s->samples.count > RGD_MAX_SAMPLES)
+        return RGD_REFUSE(error, "--samples comes to %g: give from 1 to %g", s->samples.count,
+                          RGD_MAX_SAMPLES);
+    data->samples = (int64_t)s->samples.count;
+
+    const bool ball = s->inputs == RGD_BALL;
+    if (s->given.radius && !ball)
+        return RGD_REFUSE(error, "--radius has no effect on Gaussian inputs: add --inputs ball");
+    const int64_t length = rgd_input_length(&data->model);
+    const double unit_radius = sqrt((double)length + 2);
+    if (!s->given.radius)
+        s->radius = ball ? unit_radius : NAN;
+    data->law = (rgd_law){(uint64_t)s->seed, RGD_INPUT_STREAM, length, ball ? s->radius : 0};
+    problem->sigma = ball ? s->radius / unit_radius : 1;
+    if (!s->given.teacher)
+        s->teacher = (rgd_vector){.form = RGD_SPHERE, .a = 1 / problem->sigma};
+    return RGD_OK;
+}
+
+static rgd_status resolve_method(rgd_problem *problem, rgd_error *error) {
+    rgd_settings *s = &problem->settings;
+    if (s->given.bias_lr && !s->bias)
+        return RGD_REFUSE(error, "--bias-lr has no effect without a bias: add --bias");
+    if (s->runs > 1 && s->init.form == RGD_LISTED)
+        return RGD_REFUSE(error, "--runs from one listed --init would all be the same: give a law "
+                                 "such as sphere:1");
+    // 1/L, with L the top of the Marchenko-Pastur spectrum of the patches' second moment.
+    const double variance = problem->sigma * problem->sigma;
+    const double edge = 1 + sqrt((double)rgd_parameter_count(&problem->data.model) /
+                                 (s->samples.count * (double)s->patches));
+    if (!s->given.lr)
+        s->lr = 1 / (variance * edge * edge);
+    if (!s->given.bias_lr)
+        s->bias_lr = !s->bias ? NAN : s->given.lr ? s->lr : s->lr * variance;
+    if (!s->given.steps)
+        s->steps = 10000 * rgd_max(10, s->patches);
+    return RGD_OK;
+}
+
+rgd_status rgd_problem_resolve(rgd_problem *problem, const rgd_settings *settings,
+                               rgd_error *error) {
+    *problem = (rgd_problem){.settings = *settings};
+    RGD_TRY(resolve_model(&problem->settings, &problem->data.model, error));
+    RGD_TRY(resolve_data(problem, error));
+    return resolve_method(problem, error);
+}
+
+rgd_engine rgd_engine_of(const rgd_settings *s) {
+    // Asking for an instruction set is asking for the CPU.
+    const bool cpu = s->device == RGD_DEVICE_AUTO && s->isa != RGD_ISA_AUTO;
+    return (rgd_engine){cpu ? RGD_DEVICE_CPU : s->device, s->precision, s->route, s->isa,
+                        (int)s->threads};
+}
+
+rgd_status rgd_problem_adopt_engine(rgd_problem *problem, const rgd_engine *engine,
+                                    rgd_error *error) {
+    rgd_settings *s = &problem->settings;
+    if (s->given.precision && s->precision != (int)engine->precision)
+        return RGD_REFUSE(error, "the reference computes in f64 alone: leave --precision out");
+    if (s->given.route && s->route != (int)engine->route)
+        return RGD_REFUSE(error, "the reference has no fused pass: leave --route out");
+    if (s->isa != RGD_ISA_AUTO && engine->device != RGD_DEVICE_CPU)
+        return RGD_REFUSE(error, "--isa has no effect off the CPU: use --device cpu");
+    s->device = (int)engine->device;
+    s->precision = (int)engine->precision;
+    s->route = (int)engine->route;
+    s->isa = (int)engine->isa;
+    s->threads = engine->threads;
+    if (!s->given.tol)
+        s->tol = engine->precision == RGD_F64 ? 1e-12 : 1e-6;
+    return RGD_OK;
+}
+
+static void draw_vector(const rgd_vector *vector, const rgd_law *law, int64_t row, double *values) {
+    if (vector->form == RGD_LISTED) {
+        memcpy(values, vector->values, (size_t)law->length * sizeof *values);
+        return;
+    }
+    double offset = 0, scale = vector->a;
+    if (vector->form == RGD_SPHERE || vector->form == RGD_NORMAL)
+        rgd_draw_row(law, row, values);
+    else
+        rgd_draw_uniform_row(law, row, values);
+    if (vector->form == RGD_SPHERE)
+        scale /= rgd_norm(values, law->length);
+    if (vector->form == RGD_CUBE)
+        offset = -vector->a, scale = 2 * vector->a;
+    if (vector->form == RGD_UNIFORM)
+        offset = vector->a, scale = vector->b - vector->a;
+    for (int64_t i = 0; i < law->length; i++)
+        values[i] = offset + scale * values[i];
+}
+
+static double *draw_columns(const rgd_problem *problem, const rgd_vector *vector, double bias,
+                            rgd_stream stream, int64_t count) {
+    const rgd_model *model = &problem->data.model;
+    const rgd_law law = {problem->data.law.seed, stream, model->dim, 0};
+    const int64_t length = rgd_column_length(model);
+    double *columns = calloc((size_t)(count * length), sizeof *columns);
+    for (int64_t i = 0; i < count && columns; i++) {
+        draw_vector(vector, &law, i, columns + i * length);
+        columns[i * length + rgd_slot(model, RGD_BIAS)] = model->bias ? bias : 0;
+    }
+    return columns;
+}
+
+rgd_status rgd_problem_draw_teacher(rgd_problem *problem, rgd_error *error) {
+    const rgd_settings *s = &problem->settings;
+    problem->data.teacher =
+        draw_columns(problem, &s->teacher, s->teacher_bias, RGD_TEACHER_STREAM, 1);
+    return problem->data.teacher ? RGD_OK : RGD_NO_MEMORY(error);
+}
+
+double *rgd_problem_draw_starts(rgd_problem *problem, double label_energy) {
+    rgd_settings *s = &problem->settings;
+    // Tiny, because a start as long as the teacher often dies under a negative teacher bias.
+    if (!s->given.init)
+        s->init = (rgd_vector){.form = RGD_SPHERE, .a = 1e-3 * sqrt(label_energy) / problem->sigma};
+    return draw_columns(problem, &s->init, s->init_bias, RGD_START_STREAM, s->runs);
+}
+
+void rgd_problem_release(rgd_problem *problem) {
+    free(problem->data.teacher);
+    problem->data.teacher = NULL;
+}

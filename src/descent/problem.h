@@ -1,0 +1,28 @@
+// Settings made whole: conflicts refused, and every default worked out.
+#pragma once
+
+#include "settings/settings.h"
+#include "source/generator.h"
+
+typedef struct {
+    rgd_settings settings; // as resolved; borrows from the caller's
+    rgd_data_set data;
+    double sigma; // the rms of an input entry
+} rgd_problem;
+
+// Allocates nothing, so sizes can be judged first.
+rgd_status rgd_problem_resolve(rgd_problem *problem, const rgd_settings *settings,
+                               rgd_error *error);
+
+rgd_engine rgd_engine_of(const rgd_settings *settings);
+
+// Refuses settings that the back end would ignore, and records what it resolved.
+rgd_status rgd_problem_adopt_engine(rgd_problem *problem, const rgd_engine *engine,
+                                    rgd_error *error);
+
+rgd_status rgd_problem_draw_teacher(rgd_problem *problem, rgd_error *error);
+
+// A new array with a column for each run. The default start is sized by the mean of y^2.
+double *rgd_problem_draw_starts(rgd_problem *problem, double label_energy);
+
+void rgd_problem_release(rgd_problem *problem);

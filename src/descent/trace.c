@@ -1,0 +1,69 @@
+#include "descent/trace.h"
+
+#include "base/error.h"
+#include "descent/geometry.h"
+#include "io/chart.h"
+
+#include <stdlib.h>
+
+static const char HEADER[] = "run,step,loss,gradient_norm,error,angle,norm,bias";
+enum { RUN, STEP, LOSS, GRADIENT_NORM, ERROR, ANGLE, NORM, BIAS, COLUMNS };
+
+static void record(void *context, int64_t run, const rgd_run_state *state, const double *point) {
+    rgd_trace *trace = context;
+    const rgd_model *model = &trace->problem->data.model;
+    const double *teacher = trace->problem->data.teacher;
+    const double row[COLUMNS] = {
+        [RUN] = (double)run,
+        [STEP] = (double)rgd_steps_taken(state),
+        [LOSS] = state->loss,
+        [GRADIENT_NORM] = sqrt(state->gradient),
+        [ERROR] = rgd_relative_error(model, trace->problem->sigma, point, teacher),
+        [ANGLE] = rgd_angle(point, teacher, model->dim),
+        [NORM] = rgd_norm(point, model->dim),
+        [BIAS] = point[rgd_slot(model, RGD_BIAS)],
+    };
+    rgd_table_append(&trace->table, row);
+}
+
+rgd_watcher rgd_trace_begin(rgd_trace *trace, const rgd_problem *problem) {
+    *trace = (rgd_trace){problem, rgd_table_with(HEADER)};
+    return (rgd_watcher){record, trace, 1.125}; // about 20 rows a decade
+}
+
+static int by_run_then_step(const void *first, const void *second) {
+    const double *a = first, *b = second;
+    const int key = a[RUN] != b[RUN] ? RUN : STEP;
+    return (a[key] > b[key]) - (a[key] < b[key]);
+}
+
+rgd_status rgd_trace_end(rgd_trace *trace, rgd_error *error) {
+    if (trace->table.out_of_memory)
+        return RGD_NO_MEMORY(error);
+    qsort(trace->table.cells, (size_t)trace->table.rows, COLUMNS * sizeof(double),
+          by_run_then_step);
+    return RGD_OK;
+}
+
+rgd_status rgd_trace_plot(const rgd_trace *trace, const char *title, const char *folder,
+                          const char *name, rgd_error *error) {
+    const rgd_table *table = &trace->table;
+    rgd_figure figure = {
+        title,
+        {{.x_label = "step", .y_label = "loss", .log_y = true},
+         {.x_label = "step", .y_label = "relative error of the weights", .log_y = true}}};
+    for (int64_t first = 0, end = 0; first < table->rows; first = end) {
+        const double run = rgd_table_row(table, first)[RUN];
+        while (end < table->rows && rgd_table_row(table, end)[RUN] == run)
+            end++;
+        rgd_curve curve = {NULL, table, STEP, LOSS, first, end - first, RGD_LINE, (int)run, false};
+        rgd_add_curve(&figure.panels[0], curve);
+        curve.y = ERROR;
+        rgd_add_curve(&figure.panels[1], curve);
+    }
+    return rgd_save_figure(folder, name, &figure, error);
+}
+
+void rgd_trace_release(rgd_trace *trace) {
+    rgd_table_release(&trace->table);
+}

@@ -1,0 +1,76 @@
+#include "descent/training.h"
+
+#include "base/error.h"
+#include "base/machine.h"
+#include "descent/geometry.h"
+#include "source/stored.h"
+
+#include <stdlib.h>
+
+static rgd_status refuse_beyond(double needed, double room, const char *place, rgd_error *error) {
+    if (needed <= room)
+        return RGD_OK;
+    return RGD_REFUSE(error, "this needs %s, but %s %s: lower --samples or --dim",
+                      rgd_size(needed).text, place, rgd_size(room).text);
+}
+
+rgd_status rgd_check_memory(const rgd_problem *problem, rgd_backend *backend, int64_t columns,
+                            rgd_error *error) {
+    const rgd_settings *s = &problem->settings;
+    rgd_data_set held = problem->data;
+    if (columns == 0)
+        held.samples = rgd_stream_block_rows(&held);
+    const double samples = rgd_stored_bytes(&held, backend->engine.precision);
+    if (s->given.memory)
+        RGD_TRY(refuse_beyond(samples, s->memory, "--memory allows", error));
+
+    const double vector = (double)((columns + 1) * rgd_column_length(&held.model)) * sizeof(double);
+    const double on_host = 3 * vector;                  // the teacher, the starts, the results
+    const double working = 1.02 * samples + 7 * vector; // the descent's, and partial sums
+    const double free_bytes = backend->ops->free_bytes(backend);
+    RGD_TRY(rgd_backend_finish(backend, error));
+    if (!backend->ops->owns)
+        return refuse_beyond(working + on_host, free_bytes, "the free memory is", error);
+    RGD_TRY(refuse_beyond(working, free_bytes, "the GPU's free memory is", error));
+    return refuse_beyond(on_host, rgd_host_memory(), "the host's free memory is", error);
+}
+
+rgd_status rgd_open_source(rgd_problem *problem, rgd_backend *backend, const rgd_observer *observer,
+                           rgd_source **source, rgd_error *error) {
+    RGD_TRY(rgd_problem_draw_teacher(problem, error));
+    return rgd_stored_draw(backend, &problem->data, observer, source, error);
+}
+
+rgd_status rgd_train_runs(rgd_problem *problem, rgd_source *source, const rgd_watcher *watcher,
+                          const rgd_observer *observer, rgd_training *training, rgd_error *error) {
+    const rgd_settings *s = &problem->settings;
+    *training = (rgd_training){
+        .count = s->runs,
+        .runs = calloc((size_t)s->runs, sizeof *training->runs),
+        .states = calloc((size_t)s->runs, sizeof *training->states),
+        .points = rgd_problem_draw_starts(problem, source->label_energy),
+    };
+    if (!training->runs || !training->states || !training->points)
+        return RGD_NO_MEMORY(error);
+    const rgd_method method = {s->lr, s->bias_lr, s->tol, s->steps, watcher};
+    const rgd_status status =
+        rgd_descend(source, &method, s->runs, training->points, training->states, observer, error);
+
+    const rgd_model *model = &problem->data.model;
+    for (int64_t i = 0; i < s->runs; i++) {
+        const rgd_run_state *state = &training->states[i];
+        const double distance = rgd_relative_error(model, problem->sigma,
+                                                   training->points + i * rgd_column_length(model),
+                                                   problem->data.teacher);
+        training->runs[i] = (rgd_run){state->stop, rgd_steps_taken(state), state->loss, distance,
+                                      distance < RGD_RECOVERY_ERROR};
+    }
+    return status;
+}
+
+void rgd_training_release(rgd_training *training) {
+    free(training->runs);
+    free(training->states);
+    free(training->points);
+    *training = (rgd_training){0};
+}

@@ -1,0 +1,66 @@
+// cuRAND's Box-Muller transform, evaluated with correctly rounded operations alone. cuRAND uses
+// approximate intrinsics whose last bits vary; this gives the same bits on every device, and it
+// vectorises. Every multiply-add is an explicit fmaf, so there is nothing to contract.
+#pragma once
+
+#include "base/portable.h"
+
+#include <math.h>
+#include <string.h>
+
+RGD_SHARED uint32_t rgd_float_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+RGD_SHARED float rgd_bits_float(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+// -2 ln u for u in (0, 1]. With u = 2^e (1 + f) and 1 + f within a factor sqrt 2 of 1, a Chebyshev
+// fit gives (2f - 2 ln(1 + f)) / f^2.
+RGD_SHARED float rgd_minus_two_log(float u) {
+    const uint32_t root_half = 0x3f3504f3, from_root_half = rgd_float_bits(u) - root_half;
+    const float e = (float)((int32_t)from_root_half >> 23);
+    const float f = rgd_bits_float((from_root_half & 0x7fffff) + root_half) - 1;
+    float p = fmaf(-0.175745308f, f, 0.283192933f);
+    p = fmaf(p, f, -0.296695739f);
+    p = fmaf(p, f, 0.331769764f);
+    p = fmaf(p, f, -0.399441004f);
+    p = fmaf(p, f, 0.500022948f);
+    p = fmaf(p, f, -0.666673422f);
+    p = fmaf(p, f, 0.99999994f);
+    return fmaf(fmaf(p, f, -2), f, e * -1.38629436f);
+}
+
+// Chebyshev fits to sin(pi x) and cos(pi x) for |x| <= 1/2.
+RGD_SHARED float rgd_sin_pi(float x) {
+    const float s = x * x;
+    float p = fmaf(0.0776559114f, s, -0.598290384f);
+    p = fmaf(p, s, 2.55007744f);
+    p = fmaf(p, s, -5.1677103f);
+    return fmaf(p, s, 3.14159274f) * x;
+}
+
+RGD_SHARED float rgd_cos_pi(float x) {
+    const float s = x * x;
+    float p = fmaf(-0.0246271119f, s, 0.235074371f);
+    p = fmaf(p, s, -1.33524001f);
+    p = fmaf(p, s, 4.05871153f);
+    p = fmaf(p, s, -4.93480206f);
+    return fmaf(p, s, 1);
+}
+
+// sqrt(-2 ln u) (sin t, cos t), with u = (a + 1/2) 2^-32 and t = 2 pi (b + 1/2) 2^-32.
+RGD_SHARED void rgd_normal_pair(uint32_t a, uint32_t b, float *first, float *second) {
+    const float length = sqrtf(rgd_minus_two_log(fmaf((float)a, 0x1p-32f, 0x1p-33f)));
+    // t is the nearest multiple of pi, which only sets the sign, plus pi x.
+    const uint32_t sign = (b + 0x40000000U) & 0x80000000U;
+    const float x = fmaf((float)(int32_t)(b << 1), 0x1p-32f, 0x1p-32f);
+    const float signed_length = rgd_bits_float(rgd_float_bits(length) ^ sign);
+    *first = signed_length * rgd_sin_pi(x);
+    *second = signed_length * rgd_cos_pi(x);
+}

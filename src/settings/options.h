@@ -1,0 +1,76 @@
+// The one table of options. It yields the settings' fields, the C setters, the command line and
+// its help, and the JSON echo, so a new option is one row here and its effect.
+#pragma once
+
+#include <relugd/relugd.h>
+
+enum {
+    RGD_ON_DESCENT = RGD_TRAIN,
+    RGD_ON_START = RGD_ON_DESCENT | RGD_GRAD | RGD_SAMPLE,
+    RGD_ON_PASS = RGD_ON_DESCENT | RGD_GRAD | RGD_BENCH,
+    RGD_ON_DATA = RGD_ON_START | RGD_BENCH,
+    RGD_ON_FILES = RGD_TRAIN | RGD_SAMPLE,
+};
+
+#define RGD_MAX_LENGTH 1e9
+#define RGD_MAX_SAMPLES 1e12
+#define RGD_MAX_MAGNITUDE 1e12
+
+// name, kind, placeholder or choices, default, least, most, group, commands, help
+// clang-format off
+#define RGD_OPTIONS(X)                                                                             \
+    X(dim, COUNT, "M", "100", 1, RGD_MAX_LENGTH, "Problem", RGD_ON_DATA,                           \
+      "length of the weight vector")                                                               \
+    X(samples, SAMPLES, "N", NULL, 1, RGD_MAX_SAMPLES, "Problem", RGD_ON_DATA,                     \
+      "sample count: 5000, 1e6, or 8d for 8 times --dim (default: 8 a parameter, at least 1000)")  \
+    X(inputs, CHOICE, "gaussian|ball", "gaussian", 0, 0, "Problem", RGD_ON_DATA,                   \
+      "law of the inputs")                                                                         \
+    X(radius, REAL, "R", NULL, 1e-9, 1e9, "Problem", RGD_ON_DATA,                                  \
+      "radius of the ball (default: the one that gives each entry variance 1)")                    \
+    X(patches, COUNT, "K", "1", 1, RGD_MAX_LENGTH, "Problem", RGD_ON_DATA,                         \
+      "patches that the filter is averaged over; 1 is the single neuron")                          \
+    X(stride, COUNT, "S", NULL, 1, RGD_MAX_LENGTH, "Problem", RGD_ON_DATA,                         \
+      "distance between patches (default: --dim, so that they do not overlap)")                    \
+    X(bias, FLAG, NULL, "false", 0, 0, "Problem", RGD_ON_DATA,                                     \
+      "give the student and the teacher a bias")                                                   \
+    X(teacher, VECTOR, "V", NULL, 0, 0, "Problem", RGD_ON_DATA,                                    \
+      "the teacher's weights: a comma list, sphere:R, cube:H, normal:SD or uniform:A:B "           \
+      "(default: the sphere on which w.x has variance 1)")                                         \
+    X(teacher_bias, REAL, "C", "0", -RGD_MAX_MAGNITUDE, RGD_MAX_MAGNITUDE, "Problem", RGD_ON_DATA, \
+      "the teacher's bias; implies --bias")                                                        \
+    X(seed, COUNT, "S", "0", 0, 0x1p63, "Problem", RGD_ON_DATA,                                    \
+      "names the samples, the teacher and the starts, on every device alike")                      \
+    X(init, VECTOR, "V", NULL, 0, 0, "Method", RGD_ON_START,                                       \
+      "the starting weights, written as for --teacher (default: a tiny random vector)")            \
+    X(init_bias, REAL, "B", "0", -RGD_MAX_MAGNITUDE, RGD_MAX_MAGNITUDE, "Method",                  \
+      RGD_ON_DESCENT | RGD_GRAD, "the starting bias; implies --bias")                              \
+    X(lr, REAL, "X", NULL, 1e-30, 1e30, "Method", RGD_ON_DESCENT,                                  \
+      "step size (default: 1/L, from the size of the problem)")                                    \
+    X(bias_lr, REAL, "X", NULL, 0, 1e30, "Method", RGD_ON_DESCENT,                                 \
+      "step size of the bias (default: --lr if that is given, else scaled to the inputs)")         \
+    X(steps, COUNT, "T", NULL, 0, 1e15, "Method", RGD_ON_DESCENT,                                  \
+      "the most steps to take (default: 100000, and more past 10 patches)")                        \
+    X(tol, REAL, "X", NULL, 0, 1, "Method", RGD_ON_DESCENT,                                        \
+      "stop once rms(f - y) <= X rms(y); 0 takes exactly --steps steps "                           \
+      "(default: 1e-6, or 1e-12 in f64)")                                                          \
+    X(runs, COUNT, "R", "1", 1, 65535, "Method", RGD_ON_DESCENT | RGD_BENCH,                       \
+      "starts on the one data set; they share each pass")                                          \
+    X(device, CHOICE, "auto|cuda|cpu|reference", "auto", 0, 0, "Engine", RGD_ON_DATA | RGD_CHECK,  \
+      "where to compute; auto takes a GPU if there is one")                                        \
+    X(precision, CHOICE, "f32|f64", "f32", 0, 0, "Engine", RGD_ON_DATA,                            \
+      "of the samples and the products; weights and losses are always f64")                        \
+    X(threads, COUNT, "N", NULL, 1, 1024, "Engine", RGD_ON_DATA | RGD_CHECK,                       \
+      "CPU threads; no result depends on it (default: all)")                                       \
+    X(memory, BYTES, "SIZE", NULL, 1, 1e18, "Engine", RGD_ON_PASS | RGD_CHECK,                     \
+      "the most that the samples may take, such as 8G (default: all that is free)")                \
+    X(route, CHOICE, "fused|general", "fused", 0, 0, "Engine", RGD_ON_DESCENT | RGD_GRAD,          \
+      "one reading of the samples a step, or two products (cuBLAS, on a GPU)")                     \
+    X(isa, CHOICE, "auto|avx512|avx2|baseline", "auto", 0, 0, "Engine", RGD_ON_DATA,               \
+      "the CPU's instruction set")                                                                 \
+    X(out, PATH, "DIR", NULL, 0, 0, "Output", RGD_ON_FILES,                                        \
+      "write the results to this folder")                                                          \
+    X(plot, PATH, "FILE.svg", NULL, 0, 0, "Output", RGD_TRAIN,                                     \
+      "write the plot to this file")                                                               \
+    X(force, FLAG, NULL, "false", 0, 0, "Output", RGD_ON_FILES,                                    \
+      "replace earlier results")
+// clang-format on

@@ -1,0 +1,128 @@
+#include "settings/settings.h"
+
+#include "base/c_locale.h"
+#include "base/error.h"
+#include "base/portable.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ROW(name, kind, argument, initial, least, most, group, commands, help)                     \
+    {{#name, argument, initial, group, help, commands},                                            \
+     &rgd_##kind##_kind,                                                                           \
+     least,                                                                                        \
+     most,                                                                                         \
+     offsetof(rgd_settings, name),                                                                 \
+     offsetof(rgd_settings, given.name)},
+
+static const rgd_option_row ROWS[] = {RGD_OPTIONS(ROW)};
+
+#define FOR_EACH_ROW(row)                                                                          \
+    for (const rgd_option_row *row = ROWS; row < ROWS + RGD_LENGTH(ROWS); row++)
+
+static void *field_of(const rgd_settings *settings, const rgd_option_row *row) {
+    return (char *)settings + row->field;
+}
+
+static bool *given_flag(const rgd_settings *settings, const rgd_option_row *row) {
+    return (bool *)((char *)settings + row->given);
+}
+
+// An option's name as the command line spells it.
+typedef struct {
+    char text[48];
+} spelling;
+
+static spelling spell(const char *name) {
+    spelling dashed;
+    snprintf(dashed.text, sizeof dashed.text, "--%s", name);
+    for (char *underscore; (underscore = strchr(dashed.text, '_'));)
+        *underscore = '-';
+    return dashed;
+}
+
+const rgd_option *rgd_option_at(size_t index) {
+    return index < (size_t)RGD_LENGTH(ROWS) ? &ROWS[index].option : NULL;
+}
+
+rgd_settings rgd_default_settings(void) {
+    rgd_settings settings = {0};
+    FOR_EACH_ROW (row) {
+        if (row->option.initial)
+            row->kind->parse(row, row->option.initial, field_of(&settings, row), NULL);
+    }
+    return settings;
+}
+
+rgd_settings *rgd_settings_create(void) {
+    rgd_settings *settings = malloc(sizeof *settings);
+    if (settings)
+        *settings = rgd_default_settings();
+    return settings;
+}
+
+void rgd_settings_destroy(rgd_settings *settings) {
+    FOR_EACH_ROW (row) {
+        if (settings && row->kind->release)
+            row->kind->release(field_of(settings, row));
+    }
+    free(settings);
+}
+
+static rgd_status find_row(const char *name, const rgd_option_row **found, rgd_error *error) {
+    FOR_EACH_ROW (row) {
+        *found = row;
+        if (strcmp(spell(name).text, spell(row->option.name).text) == 0)
+            return RGD_OK;
+    }
+    return RGD_REFUSE(error, "there is no option %s: see --help", spell(name).text);
+}
+
+rgd_status rgd_set(rgd_settings *settings, const char *name, const char *value, rgd_error *error) {
+    const rgd_option_row *row;
+    RGD_TRY(find_row(name, &row, error));
+    rgd_error reason;
+    const locale_t locale = rgd_enter_c_locale();
+    const rgd_status status = row->kind->parse(row, value, field_of(settings, row), &reason);
+    rgd_leave_c_locale(locale);
+    if (status != RGD_OK) {
+        const int shown = (int)rgd_min((int64_t)strcspn(value, "\r\n"), 80);
+        return RGD_FAIL(error, status, "%s '%.*s%s': %s", spell(name).text, shown, value,
+                        value[shown] ? "..." : "", reason.message);
+    }
+    *given_flag(settings, row) = true;
+    return RGD_OK;
+}
+
+rgd_status rgd_set_vector(rgd_settings *settings, const char *name, const double *values,
+                          size_t count, rgd_error *error) {
+    const rgd_option_row *row;
+    RGD_TRY(find_row(name, &row, error));
+    if (row->kind != &rgd_VECTOR_kind)
+        return RGD_REFUSE(error, "%s is not a vector: use rgd_set", spell(name).text);
+    rgd_error reason;
+    if (rgd_vector_assign(field_of(settings, row), values, (int64_t)count, &reason) != RGD_OK)
+        return RGD_FAIL(error, reason.status, "%s: %s", spell(name).text, reason.message);
+    *given_flag(settings, row) = true;
+    return RGD_OK;
+}
+
+rgd_status rgd_refuse_unused(const rgd_settings *settings, rgd_command command,
+                             const char *command_name, rgd_error *error) {
+    FOR_EACH_ROW (row) {
+        if (*given_flag(settings, row) && !(row->option.commands & command))
+            return RGD_REFUSE(error, "%s has no effect on %s: leave it out",
+                              spell(row->option.name).text, command_name);
+    }
+    return RGD_OK;
+}
+
+json_t *rgd_settings_json(const rgd_settings *settings, rgd_command command) {
+    json_t *object = json_object();
+    FOR_EACH_ROW (row) {
+        if (row->option.commands & command)
+            json_object_set_new(object, row->option.name,
+                                row->kind->echo(row, field_of(settings, row)));
+    }
+    return object;
+}

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "settings/options.h"
+#include "settings/values.h"
+
+enum { RGD_GAUSSIAN, RGD_BALL };
+
+#define RGD_VALUE_FIELD(name, kind, ...) rgd_##kind name;
+#define RGD_GIVEN_FIELD(name, ...) bool name;
+
+// A plain copy borrows the original's vectors and paths.
+struct rgd_settings {
+    RGD_OPTIONS(RGD_VALUE_FIELD)
+    struct {
+        RGD_OPTIONS(RGD_GIVEN_FIELD)
+    } given;
+};
+
+// The defaults, which own no memory.
+rgd_settings rgd_default_settings(void);
+
+// Refuses an option that was given and that `command` would ignore.
+rgd_status rgd_refuse_unused(const rgd_settings *settings, rgd_command command,
+                             const char *command_name, rgd_error *error);
+
+// Every option that `command` takes; null where it does not apply.
+json_t *rgd_settings_json(const rgd_settings *settings, rgd_command command);

@@ -1,0 +1,99 @@
+// Vector options: a comma list, or a law to draw from.
+#include "settings/options.h"
+#include "settings/values.h"
+
+#include "base/error.h"
+#include "io/json.h"
+#include "io/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const LAWS[] = {[RGD_SPHERE] = "sphere:",
+                                   [RGD_CUBE] = "cube:",
+                                   [RGD_NORMAL] = "normal:",
+                                   [RGD_UNIFORM] = "uniform:"};
+
+static void release_vector(void *field) {
+    free(((rgd_vector *)field)->values);
+}
+
+static bool is_modest(double value) {
+    return fabs(value) <= RGD_MAX_MAGNITUDE;
+}
+
+rgd_status rgd_vector_assign(rgd_vector *vector, const double *values, int64_t count,
+                             rgd_error *error) {
+    if (count < 1 || (double)count > RGD_MAX_LENGTH)
+        return RGD_REFUSE(error, "give from 1 to %g values", RGD_MAX_LENGTH);
+    for (int64_t i = 0; i < count; i++)
+        if (!is_modest(values[i]))
+            return RGD_REFUSE(error, "entry %ld is %g; give numbers of size up to %g", i + 1,
+                              values[i], RGD_MAX_MAGNITUDE);
+    double *copy = malloc((size_t)count * sizeof *copy);
+    if (!copy)
+        return RGD_NO_MEMORY(error);
+    memcpy(copy, values, (size_t)count * sizeof *copy);
+    release_vector(vector);
+    *vector = (rgd_vector){.form = RGD_LISTED, .values = copy, .count = count};
+    return RGD_OK;
+}
+
+static rgd_status parse_law(rgd_vector_form form, const char *text, rgd_vector *vector,
+                            rgd_error *error) {
+    rgd_vector law = {.form = form};
+    const char *rest = rgd_scan_number(text, &law.a);
+    if (form == RGD_UNIFORM)
+        rest = rest && *rest == ':' ? rgd_scan_number(rest + 1, &law.b) : NULL;
+    const bool ordered = form == RGD_UNIFORM ? law.a <= law.b : law.a >= 0;
+    if (!rest || *rest || !ordered || !is_modest(law.a) || !is_modest(law.b))
+        return RGD_REFUSE(error, "write %s%s, of size up to %g", LAWS[form],
+                          form == RGD_UNIFORM ? "A:B with A <= B" : "X with X >= 0",
+                          RGD_MAX_MAGNITUDE);
+    release_vector(vector);
+    *vector = law;
+    return RGD_OK;
+}
+
+static rgd_status parse_list(const char *text, rgd_vector *vector, rgd_error *error) {
+    double *values = malloc((strlen(text) / 2 + 1) * sizeof *values);
+    if (!values)
+        return RGD_NO_MEMORY(error);
+    int64_t count = 0;
+    const char *rest = text;
+    for (double value; (rest = rgd_scan_number(rest, &value)); rest++) {
+        values[count++] = value;
+        if (*rest != ',')
+            break;
+    }
+    const rgd_status status =
+        rest && !*rest ? rgd_vector_assign(vector, values, count, error)
+                       : RGD_REFUSE(error, "give finite numbers with commas between them, or "
+                                           "sphere:R, cube:H, normal:SD or uniform:A:B");
+    free(values);
+    return status;
+}
+
+static rgd_status parse_vector(const rgd_option_row *row, const char *text, void *field,
+                               rgd_error *error) {
+    (void)row;
+    for (rgd_vector_form form = RGD_SPHERE; form <= RGD_UNIFORM; form++)
+        if (strncmp(text, LAWS[form], strlen(LAWS[form])) == 0)
+            return parse_law(form, text + strlen(LAWS[form]), field, error);
+    return parse_list(text, field, error);
+}
+
+static json_t *echo_vector(const rgd_option_row *row, const void *field) {
+    (void)row;
+    const rgd_vector *vector = field;
+    if (vector->form == RGD_UNSET)
+        return json_null();
+    if (vector->form == RGD_LISTED)
+        return rgd_json_numbers(vector->values, vector->count);
+    if (vector->form == RGD_UNIFORM)
+        return json_sprintf("uniform:%s:%s", rgd_exact(vector->a).text, rgd_exact(vector->b).text);
+    return json_sprintf("%s%s", LAWS[vector->form], rgd_exact(vector->a).text);
+}
+
+const rgd_kind rgd_VECTOR_kind = {parse_vector, echo_vector, release_vector};

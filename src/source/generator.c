@@ -1,0 +1,75 @@
+#include "source/generator.h"
+
+#include "base/error.h"
+#include "source/routes.h"
+
+rgd_generator rgd_generator_open(rgd_backend *backend, const rgd_data_set *data) {
+    const int64_t length = rgd_column_length(&data->model);
+    const rgd_generator generator = {
+        .backend = backend,
+        .data = data,
+        .teacher = backend->ops->allocate(backend, rgd_bytes(backend, length)),
+        .sums = rgd_allocate_zeros(backend, length * (int)sizeof(double)),
+    };
+    rgd_upload_reals(backend, generator.teacher, data->teacher, length);
+    return generator;
+}
+
+void rgd_generator_close(rgd_generator *generator) {
+    rgd_backend *backend = generator->backend;
+    backend->ops->release(backend, generator->teacher);
+    backend->ops->release(backend, generator->sums);
+    backend->ops->release(backend, generator->scratch.memory);
+}
+
+void rgd_generate(rgd_generator *generator, int64_t first_row, int64_t rows, void *x, void *y) {
+    rgd_backend *backend = generator->backend;
+    const rgd_data_set *data = generator->data;
+    if (rgd_backend_failed(backend))
+        return;
+    backend->ops->draw(backend, &data->law, first_row, rows, x);
+    backend->ops->clear(backend, (char *)x + rgd_bytes(backend, rows * data->law.length),
+                        RGD_INPUT_SLACK);
+    backend->ops->clear(backend, y, rgd_bytes(backend, rows));
+    const rgd_pass pass = {data->model, rows, x, y, 1, generator->teacher, generator->sums, NULL};
+    rgd_label_pass(backend, &pass, &generator->scratch);
+}
+
+rgd_status rgd_generator_totals(rgd_generator *generator, rgd_label_totals *totals,
+                                rgd_error *error) {
+    rgd_backend *backend = generator->backend;
+    double slots[RGD_PASS_SLOTS] = {0};
+    if (generator->sums)
+        backend->ops->copy(backend, slots,
+                           generator->sums + rgd_slot(&generator->data->model, RGD_BIAS),
+                           sizeof slots);
+    RGD_TRY(rgd_backend_finish(backend, error));
+    *totals = (rgd_label_totals){slots[RGD_SQUARED_ERRORS], (int64_t)slots[RGD_ACTIVE]};
+    return RGD_OK;
+}
+
+int64_t rgd_stream_block_rows(const rgd_data_set *data) {
+    return rgd_clamp((1 << 21) / data->law.length, 1, data->samples);
+}
+
+rgd_status rgd_stream_samples(rgd_backend *backend, const rgd_data_set *data, int64_t first_row,
+                              rgd_block_sink *sink, void *context, rgd_label_totals *totals,
+                              rgd_error *error) {
+    const int64_t block_rows = rgd_stream_block_rows(data);
+    const int64_t x_bytes = rgd_bytes(backend, block_rows * data->law.length);
+    void *x = backend->ops->allocate(backend, x_bytes + RGD_INPUT_SLACK);
+    void *y = backend->ops->allocate(backend, rgd_bytes(backend, block_rows));
+    rgd_generator generator = rgd_generator_open(backend, data);
+    rgd_status status = rgd_backend_finish(backend, error);
+    for (int64_t done = 0; done < data->samples && status == RGD_OK; done += block_rows) {
+        const int64_t rows = rgd_min(block_rows, data->samples - done);
+        rgd_generate(&generator, first_row + done, rows, x, y);
+        status = sink(context, done, rows, x, y, error);
+    }
+    if (status == RGD_OK)
+        status = rgd_generator_totals(&generator, totals, error);
+    rgd_generator_close(&generator);
+    backend->ops->release(backend, x);
+    backend->ops->release(backend, y);
+    return status;
+}

@@ -1,0 +1,46 @@
+// Labelled samples: inputs from a law, and labels from a teacher on the inputs as stored.
+#pragma once
+
+#include "backend/backend.h"
+
+typedef struct {
+    rgd_model model;
+    rgd_law law;
+    int64_t samples;
+    double *teacher; // a column, in host memory
+} rgd_data_set;
+
+typedef struct {
+    rgd_backend *backend;
+    const rgd_data_set *data;
+    void *teacher;
+    double *sums;
+    rgd_scratch scratch;
+} rgd_generator;
+
+rgd_generator rgd_generator_open(rgd_backend *backend, const rgd_data_set *data);
+void rgd_generator_close(rgd_generator *generator);
+
+// Queues some rows. x and y are the back end's memory, and x has RGD_INPUT_SLACK bytes to spare.
+void rgd_generate(rgd_generator *generator, int64_t first_row, int64_t rows, void *x, void *y);
+
+typedef struct {
+    double energy; // the sum of y^2
+    int64_t positive;
+} rgd_label_totals;
+
+// Over all that was generated.
+rgd_status rgd_generator_totals(rgd_generator *generator, rgd_label_totals *totals,
+                                rgd_error *error);
+
+// Takes a block of rows. x and y are the back end's memory, and are reused for the next block.
+typedef rgd_status rgd_block_sink(void *context, int64_t rows_before, int64_t rows, const void *x,
+                                  const void *y, rgd_error *error);
+
+// The rows that rgd_stream_samples holds at a time.
+int64_t rgd_stream_block_rows(const rgd_data_set *data);
+
+// Hands over data->samples rows from `first_row` on, without ever holding them all.
+rgd_status rgd_stream_samples(rgd_backend *backend, const rgd_data_set *data, int64_t first_row,
+                              rgd_block_sink *sink, void *context, rgd_label_totals *totals,
+                              rgd_error *error);

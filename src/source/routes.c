@@ -1,0 +1,52 @@
+#include "source/routes.h"
+
+enum { BLOCK_ENTRIES = 1 << 21 };
+
+typedef enum { GRADIENT, SPREAD, LABELS } goal;
+
+static void general_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch,
+                         goal wanted) {
+    const int64_t row_entries = pass->model.patches * pass->columns;
+    const int64_t block_rows = rgd_clamp(BLOCK_ENTRIES / row_entries, 1, pass->rows);
+    const int64_t z_bytes = rgd_bytes(backend, block_rows * row_entries);
+    const int64_t error_bytes =
+        wanted == SPREAD ? rgd_bytes(backend, block_rows * pass->columns) : 0;
+    char *z = rgd_reserve(backend, scratch, z_bytes + error_bytes);
+
+    for (int64_t first = 0; first < pass->rows && z; first += block_rows) {
+        rgd_pass block = *pass;
+        block.rows = rgd_min(block_rows, pass->rows - first);
+        block.x =
+            (const char *)pass->x + rgd_bytes(backend, first * rgd_input_length(&pass->model));
+        block.y = (const char *)pass->y + rgd_bytes(backend, first);
+        void *errors = wanted == SPREAD ? z + z_bytes : wanted == LABELS ? (void *)block.y : NULL;
+
+        backend->ops->project(backend, &block, z);
+        backend->ops->residual(backend, &block, z, errors);
+        if (wanted == GRADIENT)
+            backend->ops->accumulate(backend, &block, z);
+        if (wanted == SPREAD)
+            backend->ops->spread(backend, &block, z, errors);
+    }
+}
+
+static void clear_sums(rgd_backend *backend, const rgd_pass *pass) {
+    backend->ops->clear(backend, pass->sums,
+                        pass->columns * rgd_column_length(&pass->model) * (int)sizeof(double));
+}
+
+void rgd_gradient_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch) {
+    if (backend->engine.route == RGD_ROUTE_FUSED && backend->ops->fused_pass(backend, pass))
+        return;
+    clear_sums(backend, pass);
+    general_pass(backend, pass, scratch, GRADIENT);
+}
+
+void rgd_spread_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch) {
+    clear_sums(backend, pass);
+    general_pass(backend, pass, scratch, SPREAD);
+}
+
+void rgd_label_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch) {
+    general_pass(backend, pass, scratch, LABELS);
+}

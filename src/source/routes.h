@@ -1,0 +1,14 @@
+// The ways through a pass over samples that are in the back end's memory. The general route takes
+// a block of rows at a time, so `scratch` stays small.
+#pragma once
+
+#include "backend/backend.h"
+
+// Replaces the sums: fused where the back end serves the shape and its route allows.
+void rgd_gradient_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch);
+
+// Replaces the slots, those for standard errors included.
+void rgd_spread_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch);
+
+// For one column: replaces y by f - y, which for zeros is the labels. Adds to the slots.
+void rgd_label_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch);

@@ -1,0 +1,74 @@
+#include "study/crosscheck.h"
+
+static rgd_case neuron(int64_t dim, int64_t rows, int64_t columns) {
+    return (rgd_case){{dim, 1, dim, true}, rows, columns, false};
+}
+
+// Every tail of a row, and of a block of rows.
+enum { TAILS = 70 };
+
+static rgd_case row_tail(int i, int64_t largest) {
+    (void)largest;
+    return neuron(i + 1, i % 7 == 0 ? 1 : 37, 1);
+}
+
+static rgd_case block_tail(int i, int64_t largest) {
+    (void)largest;
+    return neuron(i % 2 ? 5 : 36, i + 1, 1);
+}
+
+// Size classes change at powers of two. Rows a multiple of 4 long are loaded in another way.
+static const int NEAR_POWER[] = {-1, 0, 1, 4};
+enum { POWERS = 9, NEIGHBOURS = RGD_LENGTH(NEAR_POWER) };
+
+static rgd_case class_edge(int i, int64_t largest) {
+    const int64_t dim = (128 << i / NEIGHBOURS) + NEAR_POWER[i % NEIGHBOURS];
+    return neuron(dim, rgd_clamp(largest / dim, 3, 19), 1);
+}
+
+static rgd_case shared_class_edge(int i, int64_t largest) {
+    const int64_t dim = (32 << i / NEIGHBOURS) + NEAR_POWER[i % NEIGHBOURS];
+    return neuron(dim, rgd_clamp(largest / dim, 3, 19), 2 + i % 5);
+}
+
+// Enough rows that every block of threads goes round its loop again.
+static const int TALL[][2] = {{1, 1},    {3, 1},    {8, 1},     {100, 1}, {203, 1}, {512, 1},
+                              {1000, 1}, {4099, 1}, {20000, 1}, {6, 4},   {300, 3}, {77, 11}};
+
+static rgd_case tall(int i, int64_t largest) {
+    return neuron(TALL[i][0], largest / (TALL[i][0] + 1) / TALL[i][1] + 3, TALL[i][1]);
+}
+
+// dim, patches, stride, columns
+static const int FILTERS[][4] = {
+    {1, 2, 1, 1},     {2, 50, 1, 1},    {8, 100, 1, 1},   {16, 33, 1, 3},  {37, 70, 1, 1},
+    {8, 21, 2, 1},    {16, 50, 4, 1},   {5, 7, 3, 2},     {16, 9, 16, 1},  {3, 11, 5, 1},
+    {100, 20, 30, 1}, {256, 4, 256, 5}, {700, 3, 350, 1}, {4, 3000, 2, 1}, {9, 2500, 9, 1}};
+
+static rgd_case convnet(int i, int64_t largest) {
+    const int *filter = FILTERS[i / 2];
+    const rgd_model model = {filter[0], filter[1], filter[2], true};
+    const int64_t many = largest / (model.dim * model.patches * filter[3]) + 3;
+    return (rgd_case){model, i % 2 ? many : 1 + i % 3, filter[3], false};
+}
+
+bool rgd_awkward_case(int index, int64_t largest, rgd_case *shape) {
+    static const struct {
+        rgd_case (*at)(int i, int64_t largest);
+        int count;
+    } FAMILIES[] = {
+        {row_tail, TAILS},
+        {block_tail, TAILS},
+        {class_edge, POWERS * NEIGHBOURS},
+        {shared_class_edge, POWERS * NEIGHBOURS},
+        {tall, RGD_LENGTH(TALL)},
+        {convnet, 2 * RGD_LENGTH(FILTERS)},
+    };
+    for (int family = 0, i = index; family < RGD_LENGTH(FAMILIES); i -= FAMILIES[family++].count)
+        if (i < FAMILIES[family].count) {
+            *shape = FAMILIES[family].at(i, largest);
+            shape->ball = index % 3 == 1;
+            return true;
+        }
+    return false;
+}

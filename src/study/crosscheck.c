@@ -1,0 +1,254 @@
+#include "study/crosscheck.h"
+
+#include "backend/cuda/module.h"
+#include "backend/reference/reference.h"
+#include "base/error.h"
+#include "descent/geometry.h"
+#include "descent/training.h"
+#include "random/philox.h"
+#include "source/stored.h"
+
+#include <stdlib.h>
+
+double rgd_allowed_error(rgd_precision precision, rgd_error_kind kind) {
+    if (kind == RGD_SAMPLE_ERROR)
+        return 0;
+    // Two fitted runs may each be several tolerances from the teacher.
+    if (kind == RGD_DESCENT_ERROR)
+        return precision == RGD_F32 ? 5e-5 : 5e-11;
+    return precision == RGD_F32 ? 1e-5 : 1e-11;
+}
+
+static double worse(double a, double b) {
+    return a >= b || isnan(a) ? a : b;
+}
+
+static void record(rgd_candidate *candidate, const rgd_case *shape, rgd_error_kind kind,
+                   double error) {
+    candidate->worst[kind] = worse(candidate->worst[kind], error);
+    const double allowed = rgd_allowed_error(candidate->backend->engine.precision, kind);
+    if (!(error <= allowed) && candidate->first_failure.rows == 0)
+        candidate->first_failure = *shape;
+}
+
+static rgd_status pose(const rgd_case *shape, rgd_problem *problem, rgd_error *error) {
+    rgd_settings s = rgd_default_settings();
+    s.dim = shape->model.dim, s.patches = shape->model.patches, s.stride = shape->model.stride;
+    s.bias = shape->model.bias, s.teacher_bias = 0.25;
+    s.samples.count = (double)shape->rows, s.runs = shape->columns;
+    s.inputs = shape->ball ? RGD_BALL : RGD_GAUSSIAN;
+    s.seed = (shape->rows << 32) + shape->model.dim;
+    s.init = (rgd_vector){.form = RGD_SPHERE, .a = 1};
+    s.given.stride = s.given.samples = s.given.init = true;
+    RGD_TRY(rgd_problem_resolve(problem, &s, error));
+    return rgd_problem_draw_teacher(problem, error);
+}
+
+// ---- One pass ----
+
+// All that a back end makes of a case, as doubles on the host.
+typedef struct {
+    double *x, *y, *means, *spreads;
+} answer;
+
+typedef struct {
+    const rgd_case *shape;
+    rgd_problem problem;
+    rgd_backend *reference;
+    rgd_source *source;
+    double *points;
+    answer expected, actual;
+} comparison;
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+// The gradient jumps where z + b = 0, and two precisions may disagree on which side a patch lies.
+// So each bias goes in the middle of the widest gap between the -z that lie in [0.2, 0.6].
+static rgd_status steer_clear_of_kinks(comparison *c, rgd_error *error) {
+    const rgd_stored *stored = (rgd_stored *)c->source;
+    const rgd_model *model = &c->shape->model;
+    const int64_t patches = stored->rows * model->patches;
+    double *z = malloc((size_t)(patches + 2) * sizeof *z);
+    if (!z)
+        return RGD_NO_MEMORY(error);
+    for (int64_t column = 0; column < c->shape->columns; column++) {
+        double *point = c->points + column * rgd_column_length(model);
+        const rgd_pass pass = {*model, stored->rows, stored->x, NULL, 1, point, NULL, NULL};
+        c->reference->ops->project(c->reference, &pass, z);
+        int64_t kinks = 0;
+        for (int64_t i = 0; i < patches; i++)
+            if (-z[i] > 0.2 && -z[i] < 0.6)
+                z[kinks++] = -z[i];
+        z[kinks++] = 0.2, z[kinks++] = 0.6;
+        qsort(z, (size_t)kinks, sizeof *z, ascending);
+        int64_t widest = 1;
+        for (int64_t i = 2; i < kinks; i++)
+            widest = z[i] - z[i - 1] > z[widest] - z[widest - 1] ? i : widest;
+        point[rgd_slot(model, RGD_BIAS)] = (z[widest - 1] + z[widest]) / 2;
+    }
+    free(z);
+    return RGD_OK;
+}
+
+static rgd_status take_answer(const comparison *c, rgd_source *source, answer *into,
+                              rgd_error *error) {
+    const rgd_stored *stored = (rgd_stored *)source;
+    const int64_t columns = c->shape->columns;
+    rgd_download_reals(source->backend, into->x, stored->x,
+                       stored->rows * c->problem.data.law.length);
+    rgd_download_reals(source->backend, into->y, stored->y, stored->rows);
+    RGD_TRY(rgd_evaluate_on_host(source, source->evaluate, c->points, columns, into->means, error));
+    return rgd_evaluate_on_host(source, source->spread, c->points, columns, into->spreads, error);
+}
+
+// The weights have length 1, so one sample adds about `size` / n to a mean. Counting that in keeps
+// the measure fair where a handful of samples cancel.
+static double slot_error(const double *actual, const double *expected, rgd_slot_name slot,
+                         double size) {
+    return fabs(actual[slot] - expected[slot]) / (fabs(expected[slot]) + size);
+}
+
+static void judge_answer(const comparison *c, rgd_candidate *candidate) {
+    const rgd_case *shape = c->shape;
+    const rgd_model *model = &shape->model;
+    const answer *actual = &c->actual, *expected = &c->expected;
+    double differing = 0;
+    for (int64_t i = 0; i < shape->rows * rgd_input_length(model); i++)
+        differing += actual->x[i] != expected->x[i];
+    record(candidate, shape, RGD_SAMPLE_ERROR, differing);
+    for (int64_t i = 0; i < shape->rows; i++)
+        record(candidate, shape, RGD_LABEL_ERROR,
+               fabs(actual->y[i] - expected->y[i]) / (1 + expected->y[i]));
+
+    const double n = (double)shape->rows;
+    const double squared_gradient = (double)rgd_parameter_count(model) / (double)model->patches;
+    for (int64_t column = 0; column < shape->columns; column++) {
+        const int64_t first = column * rgd_column_length(model);
+        const int64_t slots = first + rgd_slot(model, RGD_BIAS);
+        const double *got = actual->means + slots, *want = expected->means + slots;
+        record(candidate, shape, RGD_LOSS_ERROR,
+               worse(slot_error(got, want, RGD_SQUARED_ERRORS, 1 / n),
+                     n * fabs(got[RGD_ACTIVE] - want[RGD_ACTIVE])));
+        const double size = hypot(rgd_norm(expected->means + first, model->dim), want[RGD_BIAS]);
+        const double distance =
+            hypot(rgd_distance(actual->means + first, expected->means + first, model->dim),
+                  got[RGD_BIAS] - want[RGD_BIAS]);
+        record(candidate, shape, RGD_GRADIENT_ERROR,
+               distance / (size + sqrt(squared_gradient / n)));
+        got = actual->spreads + slots, want = expected->spreads + slots;
+        record(candidate, shape, RGD_SPREAD_ERROR,
+               worse(slot_error(got, want, RGD_QUARTIC_ERRORS, 1 / n),
+                     slot_error(got, want, RGD_SQUARED_GRADIENTS, squared_gradient / n)));
+    }
+}
+
+// One allocation, which x begins.
+static answer allocate_answer(const rgd_case *shape) {
+    const int64_t entries = shape->rows * rgd_input_length(&shape->model);
+    const int64_t sums = shape->columns * rgd_column_length(&shape->model);
+    double *x = malloc((size_t)(entries + shape->rows + 2 * sums) * sizeof *x);
+    if (!x)
+        return (answer){0};
+    return (answer){x, x + entries, x + entries + shape->rows, x + entries + shape->rows + sums};
+}
+
+static rgd_status compare_pass(comparison *c, rgd_candidate *candidates, int count,
+                               rgd_error *error) {
+    RGD_TRY(pose(c->shape, &c->problem, error));
+    RGD_TRY(rgd_reference_open(&c->reference, error));
+    RGD_TRY(rgd_stored_draw(c->reference, &c->problem.data, NULL, &c->source, error));
+    c->points = rgd_problem_draw_starts(&c->problem, 1);
+    if (!c->points || !c->expected.x || !c->actual.x)
+        return RGD_NO_MEMORY(error);
+    RGD_TRY(steer_clear_of_kinks(c, error));
+    RGD_TRY(take_answer(c, c->source, &c->expected, error));
+    for (rgd_candidate *candidate = candidates; candidate < candidates + count; candidate++) {
+        rgd_source *source;
+        RGD_TRY(rgd_stored_draw(candidate->backend, &c->problem.data, NULL, &source, error));
+        const rgd_status status = take_answer(c, source, &c->actual, error);
+        rgd_source_destroy(source);
+        RGD_TRY(status);
+        judge_answer(c, candidate);
+    }
+    return RGD_OK;
+}
+
+rgd_status rgd_compare_pass(const rgd_case *shape, rgd_candidate *candidates, int count,
+                            rgd_error *error) {
+    comparison c = {
+        .shape = shape, .expected = allocate_answer(shape), .actual = allocate_answer(shape)};
+    const rgd_status status = compare_pass(&c, candidates, count, error);
+    rgd_source_destroy(c.source);
+    rgd_backend_close(c.reference);
+    rgd_problem_release(&c.problem);
+    free(c.points);
+    free(c.expected.x);
+    free(c.actual.x);
+    return status;
+}
+
+// ---- A whole descent ----
+
+static rgd_status train_on(rgd_backend *backend, rgd_problem *problem, rgd_training *training,
+                           rgd_error *error) {
+    rgd_source *source;
+    RGD_TRY(rgd_problem_adopt_engine(problem, &backend->engine, error));
+    problem->settings.isa = RGD_ISA_AUTO; // the next back end may be of another kind
+    RGD_TRY(rgd_stored_draw(backend, &problem->data, NULL, &source, error));
+    const rgd_status status = rgd_train_runs(problem, source, NULL, NULL, training, error);
+    rgd_source_destroy(source);
+    return status;
+}
+
+rgd_status rgd_compare_descent(const rgd_case *shape, rgd_candidate *candidates, int count,
+                               rgd_error *error) {
+    rgd_problem problem = {0};
+    rgd_backend *reference = NULL;
+    rgd_training expected = {0};
+    rgd_status status = pose(shape, &problem, error);
+    if (status == RGD_OK)
+        status = rgd_reference_open(&reference, error);
+    if (status == RGD_OK)
+        status = train_on(reference, &problem, &expected, error);
+    for (int i = 0; i < count && status == RGD_OK; i++) {
+        rgd_training actual = {0};
+        status = train_on(candidates[i].backend, &problem, &actual, error);
+        for (int64_t run = 0; run < shape->columns && status == RGD_OK; run++) {
+            const int64_t first = run * rgd_column_length(&shape->model);
+            record(&candidates[i], shape, RGD_DESCENT_ERROR,
+                   actual.runs[run].stop != expected.runs[run].stop
+                       ? INFINITY
+                       : rgd_relative_error(&shape->model, 1, actual.points + first,
+                                            expected.points + first));
+        }
+        rgd_training_release(&actual);
+    }
+    rgd_training_release(&expected);
+    rgd_backend_close(reference);
+    rgd_problem_release(&problem);
+    return status;
+}
+
+// ---- The sampler ----
+
+rgd_status rgd_compare_with_curand(uint64_t seed, double *difference, rgd_error *error) {
+    enum { LENGTH = 8 };
+    const rgd_cuda_module *module;
+    RGD_TRY(rgd_cuda_load(&module, error));
+    float *theirs = malloc(sizeof *theirs * RGD_CURAND_ROWS * LENGTH);
+    const rgd_status status =
+        theirs ? module->library_normals(seed, theirs, (int64_t)RGD_CURAND_ROWS * LENGTH, error)
+               : RGD_NO_MEMORY(error);
+    *difference = 0;
+    for (int64_t row = 0; row < RGD_CURAND_ROWS && status == RGD_OK; row++) {
+        double ours[LENGTH];
+        rgd_draw_row(&(rgd_law){seed, RGD_INPUT_STREAM, LENGTH, 0}, row, ours);
+        for (int64_t i = 0; i < LENGTH; i++)
+            *difference = worse(
+                *difference, fabs(ours[i] - theirs[(i / 4 * RGD_CURAND_ROWS + row) * 4 + i % 4]));
+    }
+    free(theirs);
+    return status;
+}
