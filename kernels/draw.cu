@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(THREADS)
         squares = teams.sum(squares, team);
         if (row >= rows)
             continue;
-        const float scale = rgd_ball_scale(law.radius, squares);
+        const float scale = rgd_ball_scale(law.radius, static_cast<double>(squares));
         for (int64_t entry = first_entry; entry < law.length; entry += entry_step) {
             Quad quad;
             UNROLL

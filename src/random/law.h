@@ -27,6 +27,6 @@ RGD_SHARED int32_t rgd_fixed_square(float z) {
     return (int32_t)(z * z * 0x1p25f) + 1;
 }
 
-RGD_SHARED float rgd_ball_scale(double radius, int64_t fixed_squares) {
-    return (float)(radius / sqrt((double)fixed_squares * 0x1p-25));
+RGD_SHARED float rgd_ball_scale(double radius, double fixed_squares) {
+    return (float)(radius / sqrt(fixed_squares * 0x1p-25));
 }

@@ -54,13 +54,22 @@ RGD_SHARED float rgd_cos_pi(float x) {
     return fmaf(p, s, 1);
 }
 
-// sqrt(-2 ln u) (sin t, cos t), with u = (a + 1/2) 2^-32 and t = 2 pi (b + 1/2) 2^-32.
-RGD_SHARED void rgd_normal_pair(uint32_t a, uint32_t b, float *first, float *second) {
-    const float length = sqrtf(rgd_minus_two_log(fmaf((float)a, 0x1p-32f, 0x1p-33f)));
+// The two halves of the transform, apart so that a vector loop can keep its chains short.
+// With u = (a + 1/2) 2^-32, the pair's squared length is -2 ln u.
+RGD_SHARED float rgd_squared_length(uint32_t a) {
+    return rgd_minus_two_log(fmaf((float)a, 0x1p-32f, 0x1p-33f));
+}
+
+// With t = 2 pi (b + 1/2) 2^-32, the pair is its length times (sin t, cos t).
+RGD_SHARED void rgd_turn(float squared_length, uint32_t b, float *first, float *second) {
     // t is the nearest multiple of pi, which only sets the sign, plus pi x.
     const uint32_t sign = (b + 0x40000000U) & 0x80000000U;
     const float x = fmaf((float)(int32_t)(b << 1), 0x1p-32f, 0x1p-32f);
-    const float signed_length = rgd_bits_float(rgd_float_bits(length) ^ sign);
-    *first = signed_length * rgd_sin_pi(x);
-    *second = signed_length * rgd_cos_pi(x);
+    const float length = rgd_bits_float(rgd_float_bits(sqrtf(squared_length)) ^ sign);
+    *first = length * rgd_sin_pi(x);
+    *second = length * rgd_cos_pi(x);
+}
+
+RGD_SHARED void rgd_normal_pair(uint32_t a, uint32_t b, float *first, float *second) {
+    rgd_turn(rgd_squared_length(a), b, first, second);
 }

@@ -34,7 +34,7 @@ void rgd_draw_row(const rgd_law *law, int64_t row, double *values) {
             values[i] = normals[i % 4];
     }
     if (law->radius > 0) {
-        const float scale = rgd_ball_scale(law->radius, squares);
+        const float scale = rgd_ball_scale(law->radius, (double)squares);
         for (int64_t i = 0; i < law->length; i++)
             values[i] = (float)values[i] * scale;
     }

@@ -143,7 +143,7 @@ static void spread(rgd_backend *backend, const rgd_pass *pass, const void *z, co
 static bool fused_pass(rgd_backend *backend, const rgd_pass *pass) {
     rgd_host_clear(backend, pass->sums,
                    pass->columns * rgd_column_length(&pass->model) * (int)sizeof(double));
-    run_job(backend, (rgd_cpu_job){pass, RGD_PROJECT | RGD_RESIDUAL | RGD_ACCUMULATE, NULL, NULL});
+    run_job(backend, (rgd_cpu_job){pass, RGD_FUSED, NULL, NULL});
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "random/law.h"
 
 enum { RGD_PROJECT = 1, RGD_RESIDUAL = 2, RGD_ACCUMULATE = 4, RGD_SPREAD = 8 };
+enum { RGD_FUSED = RGD_PROJECT | RGD_RESIDUAL | RGD_ACCUMULATE };
 
 // Some stages of a pass. Run together they are the fused pass, and need no z.
 typedef struct {

@@ -1,5 +1,7 @@
 // A pass over a block of rows, one tile at a time. A tile is small enough to stay in cache between
 // the stages, so running them together reads X from memory once.
+
+#include "backend/cpu/simd/neuron.h"
 #include "backend/cpu/simd/products.h"
 #include "backend/cpu/simd/residual.h"
 #include "backend/cpu/simd/variant.h"
@@ -50,18 +52,11 @@ int64_t IN_VARIANT(workspace_bytes)(const rgd_pass *pass) {
 
 static void accumulate_tile(const workspace *space, patch_list patches, real *r, real *g) {
     if (patches.dim >= SPARSE_FROM) {
-        int64_t kept = 0;
-        for (int64_t i = 0; i < patches.count; i++) {
-            space->kept_offsets[kept] = patches.offsets[i];
-            space->kept_residuals[kept] = r[i];
-            kept += r[i] != 0;
-        }
-        memset(space->kept_offsets + kept, 0, GROUP * sizeof(int64_t));
-        patches.offsets = space->kept_offsets;
-        patches.count = kept;
+        patches = keep_nonzero(patches, r, space->kept_offsets, space->kept_residuals);
         r = space->kept_residuals;
+    } else {
+        memset(r + patches.count, 0, GROUP * sizeof *r);
     }
-    memset(r + patches.count, 0, GROUP * sizeof *r);
     accumulate_patches(patches, r, g);
 }
 
@@ -125,21 +120,18 @@ static void run_tile(const rgd_cpu_job *job, const workspace *space, int64_t fir
     }
 }
 
-static void flush_gradient(real *restrict gradient, int64_t count, double *restrict sums) {
-    for (int64_t i = 0; i < count; i++) {
-        sums[i] += gradient[i];
-        gradient[i] = 0;
-    }
-}
-
 void IN_VARIANT(run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t rows, double *sums,
                            void *memory) {
     const rgd_model *model = &job->pass->model;
     const workspace space = lay_out(job->pass, memory);
     const int64_t sum_count = job->pass->columns * rgd_column_length(model);
     memset(space.gradient, 0, (size_t)sum_count * sizeof(real));
+    if (job->stages == RGD_FUSED && model->patches == 1 && job->pass->columns == 1) {
+        const int64_t taken = fused_neuron(job->pass, first_row, rows, space.gradient, sums);
+        first_row += taken, rows -= taken;
+    }
     for (int64_t j = 0; j < model->patches; j++)
-        for (int64_t i = 0; i < space.tile_rows; i++)
+        for (int64_t i = 0; i < rgd_min(rows, space.tile_rows); i++)
             space.offsets[i * model->patches + j] = i * rgd_input_length(model) + j * model->stride;
 
     for (int64_t done = 0, tile = 1; done < rows; done += space.tile_rows, tile++) {

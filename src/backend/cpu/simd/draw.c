@@ -1,91 +1,31 @@
-// Samples, a vector of Philox counters at a time.
+// Samples, a piece at a time: Philox words, then normals, then rows.
+#include "backend/cpu/simd/philox.h"
 #include "backend/cpu/simd/variant.h"
-
 #include "random/normal.h"
-#include "random/philox.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+// A piece's words and normals stay in the first-level cache.
+enum { PIECE_QUADS = 512, PIECE = 4 * PIECE_QUADS };
 
-// Each 32-bit word sits in the low half of a 64-bit lane, where the widening multiply wants it.
-// The high halves hold leftovers, which nothing reads.
-typedef uint64_t words __attribute__((vector_size(VECTOR_BYTES)));
-typedef int64_t positions __attribute__((vector_size(VECTOR_BYTES)));
+typedef float normal_vector __attribute__((vector_size(LANES * sizeof(float))));
 
-enum {
-    WORD_LANES = VECTOR_BYTES / sizeof(uint64_t),
-    CHAINS = 2, // independent counters in flight, to cover the multiplier's latency
-    BATCH = CHAINS * WORD_LANES,
-    PIECE_QUADS = 512, // keeps a piece's words and normals in the first-level cache
-};
-
-SPECIALISED words widening_product(words a, uint32_t multiplier) {
-    const words b = (words){0} + multiplier;
-#if defined(__AVX512F__)
-    return (words)_mm512_mul_epu32((__m512i)a, (__m512i)b);
-#elif defined(__AVX2__)
-    return (words)_mm256_mul_epu32((__m256i)a, (__m256i)b);
-#elif defined(__x86_64__)
-    return (words)_mm_mul_epu32((__m128i)a, (__m128i)b);
-#else
-    return (a & 0xffffffff) * b;
-#endif
+static int32_t quads_per_row(const rgd_law *law) {
+    return (int32_t)rgd_ceil_div(rgd_normals_per_row(law), 4);
 }
 
-SPECIALISED void store_word_pairs(uint32_t *to, words low, words high) {
-    const words pairs = (low & 0xffffffff) | high << 32;
-    memcpy(to, &pairs, sizeof pairs);
-}
-
-// The normals of `count` quads in a row-major walk over rows of `row_quads`, from (row, quad) on.
-static void draw_quads(const rgd_law *law, int64_t row_quads, int64_t row, int64_t quad,
-                       int64_t count, float *restrict normals) {
-    words keys[RGD_PHILOX_ROUNDS][2];
-    for (uint64_t round = 0; round < RGD_PHILOX_ROUNDS; round++) {
-        keys[round][0] = (words){0} + (law->seed + round * RGD_PHILOX_KEY_STEP_0);
-        keys[round][1] = (words){0} + ((law->seed >> 32) + round * RGD_PHILOX_KEY_STEP_1);
-    }
-    positions rows = {0}, quads = {0};
-    for (int lane = 0; lane < WORD_LANES; lane++) {
-        rows[lane] = row + (quad + lane) / row_quads;
-        quads[lane] = (quad + lane) % row_quads;
-    }
-    const int64_t row_step = WORD_LANES / row_quads, quad_step = WORD_LANES % row_quads;
-
-    _Alignas(64) uint32_t lengths[2 * PIECE_QUADS], angles[2 * PIECE_QUADS];
+// Up to a piece of normals, in a row-major walk over rows padded to whole quads.
+static void draw_quads(const rgd_law *law, int64_t row, int64_t quad, int64_t count,
+                       float *restrict normals, const real *destination) {
+    _Alignas(64) uint32_t firsts[PIECE / 2], seconds[PIECE / 2];
+    _Alignas(64) float squared_lengths[PIECE / 2];
     count = rgd_round_up(count, BATCH);
-    for (int64_t first = 0; first < count; first += BATCH) {
-        words c[CHAINS][4];
-        UNROLL
-        for (int i = 0; i < CHAINS; i++) {
-            c[i][0] = (words)quads, c[i][1] = (words){0} + (uint64_t)law->stream;
-            c[i][2] = (words)rows, c[i][3] = (words)rows >> 32;
-            const positions wraps = quads + quad_step >= row_quads; // -1 where true
-            quads += quad_step - (wraps & row_quads);
-            rows += row_step - wraps;
-        }
-        UNROLL
-        for (int round = 0; round < RGD_PHILOX_ROUNDS; round++) {
-            UNROLL
-            for (int i = 0; i < CHAINS; i++) {
-                const words product0 = widening_product(c[i][0], RGD_PHILOX_MULTIPLIER_0);
-                const words product1 = widening_product(c[i][2], RGD_PHILOX_MULTIPLIER_1);
-                c[i][0] = (product1 >> 32) ^ (c[i][1] ^ keys[round][0]), c[i][1] = product1;
-                c[i][2] = (product0 >> 32) ^ (c[i][3] ^ keys[round][1]), c[i][3] = product0;
-            }
-        }
-        UNROLL
-        for (int64_t i = 0; i < CHAINS; i++) {
-            store_word_pairs(lengths + 2 * (first + i * WORD_LANES), c[i][0], c[i][2]);
-            store_word_pairs(angles + 2 * (first + i * WORD_LANES), c[i][1], c[i][3]);
-        }
-    }
+    philox_quads(law, quads_per_row(law), row, (int32_t)quad, count, firsts, seconds, destination);
     for (int64_t pair = 0; pair < 2 * count; pair++)
-        rgd_normal_pair(lengths[pair], angles[pair], &normals[2 * pair], &normals[2 * pair + 1]);
+        squared_lengths[pair] = rgd_squared_length(firsts[pair]);
+    for (int64_t pair = 0; pair < 2 * count; pair++)
+        rgd_turn(squared_lengths[pair], seconds[pair], &normals[2 * pair], &normals[2 * pair + 1]);
 }
 
-static int64_t sum_fixed_squares(const float *normals, int64_t count) {
+SPECIALISED int64_t sum_fixed_squares(const float *normals, int64_t count) {
     int64_t sum = 0;
     for (int64_t i = 0; i < count; i++)
         sum += rgd_fixed_square(normals[i]);
@@ -94,45 +34,81 @@ static int64_t sum_fixed_squares(const float *normals, int64_t count) {
 
 // A row of several pieces. A ball's scale is known only at its end.
 static void draw_long_row(const rgd_law *law, int64_t row, real *x) {
-    const int64_t count = rgd_normals_per_row(law), row_quads = rgd_ceil_div(count, 4);
-    _Alignas(64) float normals[4 * PIECE_QUADS];
+    const int64_t count = rgd_normals_per_row(law);
+    _Alignas(64) float normals[PIECE];
     int64_t squares = 0;
-    for (int64_t first = 0; first < count; first += RGD_LENGTH(normals)) {
-        const int64_t drawn = rgd_min(RGD_LENGTH(normals), count - first);
-        draw_quads(law, row_quads, row, first / 4, rgd_ceil_div(drawn, 4), normals);
-        for (int64_t i = 0; i < rgd_min(drawn, law->length - first); i++)
+    for (int64_t first = 0; first < count; first += PIECE) {
+        const int64_t drawn = rgd_min(PIECE, count - first);
+        const int64_t kept = rgd_min(drawn, law->length - first);
+        draw_quads(law, row, first / 4, rgd_ceil_div(drawn, 4), normals, x + first);
+        for (int64_t i = 0; i < kept; i++)
             x[first + i] = normals[i];
         if (law->radius > 0)
             squares += sum_fixed_squares(normals, drawn);
     }
     if (law->radius > 0) {
-        const float scale = rgd_ball_scale(law->radius, squares);
+        const float scale = rgd_ball_scale(law->radius, (double)squares);
         for (int64_t i = 0; i < law->length; i++)
             x[i] = (float)x[i] * scale;
     }
 }
 
-// As many rows as fit in one piece.
-static void draw_short_rows(const rgd_law *law, int64_t first_row, int64_t rows, real *x) {
-    const int64_t count = rgd_normals_per_row(law), row_quads = rgd_ceil_div(count, 4);
-    _Alignas(64) float normals[4 * PIECE_QUADS];
-    draw_quads(law, row_quads, first_row, 0, rows * row_quads, normals);
-    for (int64_t row = 0; row < rows; row++) {
-        const float *z = normals + 4 * row * row_quads;
-        const float scale =
-            law->radius > 0 ? rgd_ball_scale(law->radius, sum_fixed_squares(z, count)) : 1;
-        for (int64_t i = 0; i < law->length; i++)
-            x[row * law->length + i] = z[i] * scale;
+static void find_ball_scales(const rgd_law *law, const float *normals, int64_t rows,
+                             float *scales) {
+    const int64_t count = rgd_normals_per_row(law), pitch = 4 * (int64_t)quads_per_row(law);
+    int64_t squares[PIECE_QUADS];
+    if (count > 2 * WORDS) {
+        for (int64_t row = 0; row < rows; row++)
+            squares[row] = sum_fixed_squares(normals + row * pitch, count);
+    } else { // too short to fill a vector, so across the rows
+        int32_t each[PIECE];
+        for (int64_t i = 0; i < rows * pitch; i++)
+            each[i] = rgd_fixed_square(normals[i]);
+        memset(squares, 0, (size_t)rows * sizeof *squares);
+        for (int64_t i = 0; i < count; i++)
+            for (int64_t row = 0; row < rows; row++)
+                squares[row] += each[row * pitch + i];
     }
+    double sums[PIECE_QUADS];
+    for (int64_t row = 0; row < rows; row++)
+        sums[row] = (double)squares[row];
+    for (int64_t row = 0; row < rows; row++)
+        scales[row] = rgd_ball_scale(law->radius, sums[row]);
+}
+
+// As many rows as fit in one piece. x has room for `room` entries.
+static void draw_short_rows(const rgd_law *law, int64_t first_row, int64_t rows, real *x,
+                            int64_t room) {
+    const int64_t length = law->length, pitch = 4 * (int64_t)quads_per_row(law);
+    const bool ball = law->radius > 0;
+    _Alignas(64) float normals[PIECE + LANES], scales[PIECE_QUADS];
+    draw_quads(law, first_row, 0, rows * pitch / 4, normals, x);
+    if (ball)
+        find_ball_scales(law, normals, rows, scales);
+
+    // Whole vectors, each row overwriting what the one before spilt, for as long as there is room.
+    const int64_t spilling = rgd_clamp((room - LANES) / length, 0, rows);
+    for (int64_t row = 0; row < spilling; row++)
+        for (int64_t i = 0; i < length; i += LANES) {
+            normal_vector z;
+            memcpy(&z, normals + row * pitch + i, sizeof z);
+            store(x + row * length + i,
+                  __builtin_convertvector(ball ? z * scales[row] : z, vector));
+        }
+    for (int64_t row = spilling; row < rows; row++)
+        for (int64_t i = 0; i < length; i++)
+            x[row * length + i] = normals[row * pitch + i] * (ball ? scales[row] : 1);
 }
 
 void IN_VARIANT(draw)(const rgd_law *law, int64_t first_row, int64_t rows, void *x) {
-    const int64_t piece_rows = PIECE_QUADS / rgd_ceil_div(rgd_normals_per_row(law), 4);
-    for (int64_t row = 0; row < rows; row += rgd_max(1, piece_rows)) {
-        real *to = (real *)x + row * law->length;
+    const int64_t piece_rows = PIECE_QUADS / quads_per_row(law);
+    for (int64_t done = 0, count; done < rows; done += count) {
+        const int64_t row = first_row + done, before_carry = (row | UINT32_MAX) + 1 - row;
+        real *to = (real *)x + done * law->length;
+        count = rgd_clamp(piece_rows, 1, rgd_min(rows - done, before_carry));
         if (piece_rows == 0)
-            draw_long_row(law, first_row + row, to);
+            draw_long_row(law, row, to);
         else
-            draw_short_rows(law, first_row + row, rgd_min(piece_rows, rows - row), to);
+            draw_short_rows(law, row, count, to, (rows - done) * law->length);
     }
 }

@@ -14,14 +14,9 @@ typedef struct {
 enum { CHAIN = 64 * LANES };
 
 SPECIALISED void dot_group(const real *x, const int64_t offsets[GROUP], const real *w,
-                           int64_t length, int64_t ahead, real dots[GROUP]) {
-    vector sums[GROUP];
-    UNROLL
-    for (int i = 0; i < GROUP; i++) {
-        __builtin_prefetch(x + offsets[i] + ahead);
-        sums[i] = load(x + offsets[i]) * load(w);
-    }
-    for (int64_t t = LANES; t < length; t += LANES) {
+                           int64_t length, real dots[GROUP]) {
+    vector sums[GROUP] = {0};
+    for (int64_t t = 0; t < length; t += LANES) {
         UNROLL
         for (int i = 0; i < GROUP; i++)
             sums[i] += load(x + offsets[i] + t) * load(w + t);
@@ -30,22 +25,33 @@ SPECIALISED void dot_group(const real *x, const int64_t offsets[GROUP], const re
 }
 
 // z = X w
-static inline void project_patches(patch_list patches, const real *w, real *z) {
+SPECIALISED void project_patches(patch_list patches, const real *w, real *z) {
     for (int64_t i = 0; i < patches.count; i += GROUP) {
         if (patches.dim <= CHAIN) {
-            dot_group(patches.x, patches.offsets + i, w, patches.dim, 0, z + i);
+            dot_group(patches.x, patches.offsets + i, w, patches.dim, z + i);
             continue;
         }
         double totals[GROUP] = {0};
         for (int64_t t = 0; t < patches.dim; t += CHAIN) {
             real dots[GROUP];
-            dot_group(patches.x + t, patches.offsets + i, w + t, rgd_min(CHAIN, patches.dim - t), 0,
+            dot_group(patches.x + t, patches.offsets + i, w + t, rgd_min(CHAIN, patches.dim - t),
                       dots);
             for (int j = 0; j < GROUP; j++)
                 totals[j] += dots[j];
         }
         for (int j = 0; j < GROUP; j++)
             z[i + j] = (real)totals[j];
+    }
+}
+
+// g += X'r for exactly GROUP patches, with no branch to mispredict.
+SPECIALISED void accumulate_group(patch_list patches, const real r[GROUP], real *restrict g) {
+    for (int64_t t = 0; t < patches.dim; t += LANES) {
+        vector sums[2] = {0};
+        UNROLL
+        for (int i = 0; i < GROUP; i++)
+            sums[i % 2] += r[i] * load(patches.x + patches.offsets[i] + t);
+        store(g + t, load(g + t) + (sums[0] + sums[1]));
     }
 }
 
@@ -77,4 +83,26 @@ static inline void accumulate_patches(patch_list patches, const real *r, real *g
     for (int wide = 1; wide < GROUP; wide++)
         if (vectors == wide)
             accumulate_strip(wide, patches, r, g);
+}
+
+// The patches whose residual is not zero, listed in `offsets` and `residuals` and padded there.
+SPECIALISED patch_list keep_nonzero(patch_list patches, const real *r, int64_t *restrict offsets,
+                                    real *restrict residuals) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < patches.count; i++) {
+        offsets[kept] = patches.offsets[i];
+        residuals[kept] = r[i];
+        kept += r[i] != 0;
+    }
+    memset(offsets + kept, 0, GROUP * sizeof *offsets);
+    memset(residuals + kept, 0, GROUP * sizeof *residuals);
+    return (patch_list){patches.x, offsets, kept, patches.dim};
+}
+
+// Moves a gradient into the f64 sums.
+static inline void flush_gradient(real *restrict g, int64_t count, double *restrict sums) {
+    for (int64_t i = 0; i < count; i++) {
+        sums[i] += g[i];
+        g[i] = 0;
+    }
 }

@@ -23,7 +23,7 @@
 
 typedef REAL real;
 typedef real vector __attribute__((vector_size(VECTOR_BYTES)));
-typedef __typeof__(_Generic((real)0, float: (int32_t)0, double: (int64_t)0)) lane_index;
+typedef __typeof__(_Generic((real)0, float : (int32_t)0, double : (int64_t)0)) lane_index;
 typedef lane_index lane_mask __attribute__((vector_size(VECTOR_BYTES)));
 
 enum { LANES = VECTOR_BYTES / sizeof(real), LINE = 64 / sizeof(real) };
@@ -38,18 +38,16 @@ SPECIALISED void store(real *to, vector value) {
     memcpy(to, &value, sizeof value);
 }
 
-// Lane l of the result is lane picks[l] of a and b laid end to end.
-SPECIALISED vector shuffle(vector a, vector b, lane_mask picks) {
+// Lane l of the result is lane picks[l] of a and b laid end to end. The picks must be constants.
 #ifdef __clang__
-    vector result;
-    UNROLL
-    for (int l = 0; l < LANES; l++)
-        result[l] = picks[l] < LANES ? a[picks[l]] : b[picks[l] - LANES];
-    return result;
+#define SHUFFLE(result, a, b, picks)                                                               \
+    UNROLL                                                                                         \
+    for (int l = 0, lanes = sizeof(a) / sizeof((a)[0]); l < (int)(sizeof(a) / sizeof((a)[0]));     \
+         l++)                                                                                      \
+    (result)[l] = (picks)[l] < lanes ? (a)[(picks)[l]] : (b)[(picks)[l] - lanes]
 #else
-    return __builtin_shuffle(a, b, picks);
+#define SHUFFLE(result, a, b, picks) (result) = __builtin_shuffle(a, b, picks)
 #endif
-}
 
 // Adds lanes that lie `distance` apart: a's sums land where that bit of the lane is clear, b's
 // where it is set.
@@ -60,7 +58,10 @@ SPECIALISED vector fold(vector a, vector b, int distance) {
         low[l] = (l & ~distance) + (l & distance ? LANES : 0);
         high[l] = low[l] + distance;
     }
-    return shuffle(a, b, low) + shuffle(a, b, high);
+    vector lows = {0}, highs = {0};
+    SHUFFLE(lows, a, b, low);
+    SHUFFLE(highs, a, b, high);
+    return lows + highs;
 }
 
 enum { GROUP = 8 };
