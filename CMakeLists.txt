@@ -27,8 +27,8 @@ include(src/setup/find_cuda.cmake)
 
 add_library(relugd_warnings INTERFACE)
 target_compile_options(relugd_warnings INTERFACE
-    "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
-    "$<$<COMPILE_LANGUAGE:C>:-Wno-missing-field-initializers;-Wmissing-prototypes>"
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>"
+    "$<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills,--warn-on-local-memory-usage>")
 if(RELUGD_WERROR)
     target_compile_options(relugd_warnings INTERFACE

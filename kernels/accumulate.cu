@@ -8,7 +8,7 @@ constexpr int ROWS_IN_FLIGHT = 8; // of which about half are skipped
 
 // blockIdx.x takes a stretch of every row, and blockIdx.y a slice of the rows.
 template <typename real, int UNIT>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 3)
     sparse_accumulate(const real *x, const real *r, int64_t rows, int64_t dim, real *parts) {
     constexpr int LOADS = FULL_PACK<real> / UNIT;
     const int64_t first = (int64_t{blockIdx.x} * THREADS * LOADS + threadIdx.x) * UNIT;

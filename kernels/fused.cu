@@ -4,19 +4,24 @@
 
 #include "model/activation.h"
 
+#include <algorithm>
+
 namespace {
 
-// One block a multiprocessor, with 128 registers a thread and 8 packs in flight for each: 64 kB,
-// or 32 kB when a row fills only half of its team.
-constexpr int THREADS = 512, PACK_BUDGET = 8;
+// One block a multiprocessor, which takes all its registers. Each thread has up to ENTRY_BUDGET
+// entries in flight: 64 kB in all, or 32 kB when a row fills only half of its team.
+constexpr int ENTRY_BUDGET = 32;
+template <typename real>
+constexpr int BLOCK = 2048 / sizeof(real);
 
 // A size class. A thread holds PACKS packs of each of ROWS rows, and loads UNIT values at a time.
 template <typename Real, int PACKS, int COLUMNS_, bool ALIGNED>
 struct Shape {
     using real = Real;
-    static constexpr int COLUMNS = COLUMNS_;
-    static constexpr int ROWS = PACK_BUDGET / PACKS / (COLUMNS > 1 ? 2 : 1);
+    static constexpr int COLUMNS = COLUMNS_, THREADS = BLOCK<real>;
     static constexpr int ENTRIES = PACKS * FULL_PACK<real>;
+    // Fewer rows where their labels and dot products would crowd the registers.
+    static constexpr int ROWS = std::min(ENTRY_BUDGET / ENTRIES, 6) / (COLUMNS == 1 ? 1 : 2);
     static constexpr int UNIT = ALIGNED ? FULL_PACK<real> : 1;
 
     // Each warp of a team takes one stretch of the row, and its lanes interleave there. A team is
@@ -33,6 +38,7 @@ struct Shape {
 template <typename S>
 struct Rows {
     typename S::real x[S::ROWS][S::ENTRIES], y[S::ROWS];
+    int count; // the rest lie past the end, and are zero
 };
 
 // A thread's share of a row, from its first entry on. Entries from `room` on are zero.
@@ -53,15 +59,17 @@ template <typename S>
 __device__ Rows<S> load_rows(const rgd_pass &pass, int64_t first_row, int team) {
     using real = typename S::real;
     const int dim = static_cast<int>(pass.model.dim), first = S::first_entry(team);
-    const int teams = THREADS / team;
+    const int teams = S::THREADS / team;
     const real *x = static_cast<const real *>(pass.x) + first_row * dim + first;
     const real *y = static_cast<const real *>(pass.y) + first_row;
     Rows<S> rows;
+    rows.count = 0;
     UNROLL
     for (int r = 0; r < S::ROWS; r++) {
         const bool exists = r * teams < pass.rows - first_row;
         load_share<S>(rows.x[r], x + r * teams * dim, exists ? dim - first : 0, S::lanes(team));
         rows.y[r] = exists ? y[r * teams] : 0;
+        rows.count += exists;
     }
     return rows;
 }
@@ -90,11 +98,11 @@ __device__ void write_sums(const Sums<S> &sums, const rgd_model &model, int team
     slots[RGD_BIAS] = leader ? sums.slope : 0;
     slots[RGD_SQUARED_ERRORS] = leader ? sums.squares : 0;
     slots[RGD_ACTIVE] = leader ? sums.active : 0;
-    teams.sum(slots, THREADS); // its barrier also publishes the gradients
+    teams.sum(slots, S::THREADS); // its barrier also publishes the gradients
 
-    for (int t = threadIdx.x; t < rgd_column_length(&model); t += THREADS) {
+    for (int t = threadIdx.x; t < rgd_column_length(&model); t += S::THREADS) {
         double sum = 0;
-        for (int i = t; i < THREADS * S::ENTRIES && t < model.dim; i += span)
+        for (int i = t; i < S::THREADS * S::ENTRIES && t < model.dim; i += span)
             sum += shared[i];
         UNROLL
         for (int slot = 0; slot < RGD_PASS_SLOTS; slot++)
@@ -104,7 +112,7 @@ __device__ void write_sums(const Sums<S> &sums, const rgd_model &model, int team
 }
 
 template <typename S>
-__global__ void __launch_bounds__(THREADS, 1)
+__global__ void __launch_bounds__(S::THREADS, 1)
     fused_pass(rgd_pass pass, int team, double *partials) {
     using real = typename S::real;
     if (rgd_all_stopped(&pass))
@@ -119,21 +127,25 @@ __global__ void __launch_bounds__(THREADS, 1)
     for (int c = 0; c < S::COLUMNS; c++) {
         const real *w =
             static_cast<const real *>(pass.weights) + rgd_min(c, pass.columns - 1) * length;
-        for (int t = threadIdx.x; t < span; t += THREADS)
+        for (int t = threadIdx.x; t < span; t += S::THREADS)
             shared[c * span + t] = t < pass.model.dim ? w[t] : 0;
         bias[c] = w[rgd_slot(&pass.model, RGD_BIAS)];
     }
     __syncthreads();
 
-    const int block_teams = THREADS / team, block_rows = block_teams * S::ROWS;
+    const int block_teams = S::THREADS / team, block_rows = block_teams * S::ROWS;
     const int grid_rows = gridDim.x * block_rows, my_team = threadIdx.x / team;
     Teams teams;
     Sums<S> sums[S::COLUMNS] = {};
-    int64_t base = int64_t{blockIdx.x} * block_rows;
-    Rows<S> next = load_rows<S>(pass, base + my_team, team);
-    for (; base < pass.rows; base += grid_rows) {
+    int64_t row = blockIdx.x * block_rows + my_team;
+    Rows<S> next = load_rows<S>(pass, row, team);
+    const auto turns =
+        static_cast<int>(rgd_ceil_div(pass.rows - blockIdx.x * block_rows, grid_rows));
+#pragma unroll 1
+    for (int turn = 0; turn < turns; turn++) {
         const Rows<S> rows = next;
-        next = load_rows<S>(pass, base + grid_rows + my_team, team);
+        row += grid_rows;
+        next = load_rows<S>(pass, row, team);
 
         real z[S::COLUMNS * S::ROWS] = {};
         UNROLL
@@ -153,8 +165,7 @@ __global__ void __launch_bounds__(THREADS, 1)
         UNROLL
         for (int i = 0; i < S::COLUMNS * S::ROWS; i++) {
             const int c = i / S::ROWS, r = i % S::ROWS;
-            const bool exists = my_team + r * block_teams < pass.rows - base;
-            const real input = exists ? z[i] + bias[c] : 0, output = rgd_activate(input);
+            const real input = r < rows.count ? z[i] + bias[c] : 0, output = rgd_activate(input);
             const real error = output - rows.y[r], residual = rgd_backpropagate(input, error);
             sums[c].squares += double{error} * error;
             sums[c].slope += residual;
@@ -174,14 +185,15 @@ __global__ void __launch_bounds__(THREADS, 1)
 
 struct Plan {
     void (*kernel)(rgd_pass, int, double *);
-    int team, blocks;
+    int team, threads, blocks;
     size_t shared_bytes;
 };
 
 template <typename S>
 Plan plan_class(const rgd_queue *queue, const rgd_pass *pass, int team) {
-    const size_t entries = S::ENTRIES * rgd_max(THREADS, int64_t{S::COLUMNS} * team);
-    return {fused_pass<S>, team, grid_for(queue, pass->rows, THREADS / team * S::ROWS, 1),
+    const size_t entries = S::ENTRIES * rgd_max(S::THREADS, int64_t{S::COLUMNS} * team);
+    return {fused_pass<S>, team, S::THREADS,
+            grid_for(queue, pass->rows, S::THREADS / team * S::ROWS, 1),
             entries * sizeof(typename S::real)};
 }
 
@@ -189,13 +201,13 @@ Plan plan_class(const rgd_queue *queue, const rgd_pass *pass, int team) {
 template <typename real, int COLUMNS, bool ALIGNED, int PACKS = 1>
 Plan plan_size(const rgd_queue *queue, const rgd_pass *pass) {
     const int64_t threads = rgd_ceil_div(pass->model.dim, PACKS * FULL_PACK<real>);
-    if constexpr (PACKS * COLUMNS < PACK_BUDGET)
+    if constexpr (PACKS * FULL_PACK<real> * COLUMNS < ENTRY_BUDGET)
         if (threads > WARP)
             return plan_size<real, COLUMNS, ALIGNED, 2 * PACKS>(queue, pass);
-    if (threads > THREADS)
+    if (threads > BLOCK<real>)
         return {};
     return plan_class<Shape<real, PACKS, COLUMNS, ALIGNED>>(queue, pass,
-                                                            team_for(threads, THREADS));
+                                                            team_for(threads, BLOCK<real>));
 }
 
 Plan plan(const rgd_queue *queue, const rgd_pass *pass) {
@@ -218,6 +230,6 @@ int rgd_fused_blocks(const rgd_queue *queue, const rgd_pass *pass) {
 
 cudaError_t rgd_launch_fused(const rgd_queue *queue, const rgd_pass *pass, double *partials) {
     const Plan chosen = plan(queue, pass);
-    return launch_with_shared(chosen.kernel, chosen.blocks, THREADS, chosen.shared_bytes,
+    return launch_with_shared(chosen.kernel, chosen.blocks, chosen.threads, chosen.shared_bytes,
                               queue->stream, *pass, chosen.team, partials);
 }

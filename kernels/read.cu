@@ -5,7 +5,7 @@ namespace {
 
 constexpr int THREADS = 256, IN_FLIGHT = 8;
 
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 4)
     read_packs(const unsigned *words, int64_t packs, unsigned *sink) {
     constexpr int64_t BLOCK_PACKS = int64_t{THREADS} * IN_FLIGHT;
     unsigned seen = 0;

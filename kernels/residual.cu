@@ -21,7 +21,7 @@ __device__ void write_slots(double (&values)[N], int first, double *partials) {
 }
 
 template <typename real>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     residual(rgd_pass pass, real *z, real *errors, double *partials) {
     const int64_t column = blockIdx.y, patches = pass.model.patches, rows = pass.rows;
     const real *w =
@@ -34,8 +34,8 @@ __global__ void __launch_bounds__(THREADS)
         double total = 0;
         for (int64_t j = 0; j < patches; j++)
             total += rgd_activate(z[j * rows + i] + bias);
-        const real error =
-            static_cast<real>(total / patches) - static_cast<const real *>(pass.y)[i];
+        const real error = static_cast<real>(total / static_cast<double>(patches)) -
+                           static_cast<const real *>(pass.y)[i];
         const real share = error / patches;
         for (int64_t j = 0; j < patches; j++) {
             z[j * rows + i] = rgd_backpropagate(z[j * rows + i] + bias, share);
@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(THREADS)
 
 // A team for each sample, and a thread for each entry of that sample's gradient in turn.
 template <typename real>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     spread(rgd_pass pass, const real *r, const real *errors, int team, double *partials) {
     const rgd_model &model = pass.model;
     const int64_t column = blockIdx.y, rows = pass.rows, grid_teams = gridDim.x * THREADS / team;
@@ -62,10 +62,10 @@ __global__ void __launch_bounds__(THREADS)
     for (int64_t i = (blockIdx.x * THREADS + threadIdx.x) / team; i < rows; i += grid_teams) {
         const real *x = static_cast<const real *>(pass.x) + i * rgd_input_length(&model);
         for (int64_t t = member; t < rgd_parameter_count(&model); t += team) {
-            real entry = 0; // the bias is the weight of a constant input
+            double entry = 0; // the bias is the weight of a constant input
             for (int64_t j = 0; j < model.patches; j++)
                 entry += r[j * rows + i] * (t < model.dim ? x[j * model.stride + t] : 1);
-            squared_gradients += double{entry} * entry;
+            squared_gradients += entry * entry;
         }
         const double error = member == 0 ? errors[column * rows + i] : 0;
         quartic_errors += error * error * error * error;

@@ -66,7 +66,7 @@ static int64_t share_start(int64_t total, int64_t count, int64_t index) {
 // ---- Passes: each block of rows has its own sums, which are added in a fixed order. The blocks
 // depend on the shape alone, so the thread count cannot change a bit of the result.
 
-enum { MAX_BLOCKS = 256, MIN_BLOCK_WORK = 1 << 15, MIN_BLOCK_PATCHES = 128, SUMS_PER_TASK = 4096 };
+enum { MAX_BLOCKS = 256, MIN_BLOCK_WORK = 1 << 15, MIN_BLOCK_PATCHES = 256, SUMS_PER_TASK = 4096 };
 
 typedef struct {
     const cpu_backend *cpu;

@@ -101,8 +101,9 @@ static void upload_ones(rgd_cuda *cuda) {
     double ones[256];
     for (int i = 0; i < RGD_LENGTH(ones); i++)
         ones[i] = 1;
-    const int64_t bytes = rgd_round_up(
-        cuda->queue.multiprocessors * sizeof *ones * MOST_BLOCKS_PER_MULTIPROCESSOR, sizeof ones);
+    const int64_t bytes = rgd_round_up(cuda->queue.multiprocessors * (int)sizeof *ones *
+                                           MOST_BLOCKS_PER_MULTIPROCESSOR,
+                                       sizeof ones);
     char *memory = rgd_reserve(&cuda->base, &cuda->ones, bytes);
     for (int64_t done = 0; done < bytes && memory; done += sizeof ones)
         copy(&cuda->base, memory + done, ones, sizeof ones);

@@ -22,14 +22,14 @@ typedef struct {
     int64_t bytes;
 } workspace;
 
-static void *carve(workspace *space, char *memory, int64_t count, int64_t size) {
-    void *piece = memory ? memory + space->bytes : NULL;
+static void *carve(workspace *space, uintptr_t memory, int64_t count, int64_t size) {
+    void *piece = (void *)(memory + (uintptr_t)space->bytes); // NOLINT(performance-no-int-to-ptr)
     space->bytes += rgd_round_up(count * size, 64);
     return piece;
 }
 
-// With no memory, only measures.
-static workspace lay_out(const rgd_pass *pass, char *memory) {
+// At address 0, only good for measuring.
+static workspace lay_out(const rgd_pass *pass, uintptr_t memory) {
     const rgd_model *model = &pass->model;
     const int64_t fitting =
         rgd_min(TILE_ENTRIES / rgd_input_length(model), TILE_PATCHES / model->patches);
@@ -47,7 +47,7 @@ static workspace lay_out(const rgd_pass *pass, char *memory) {
 }
 
 int64_t IN_VARIANT(workspace_bytes)(const rgd_pass *pass) {
-    return lay_out(pass, NULL).bytes;
+    return lay_out(pass, 0).bytes;
 }
 
 static void accumulate_tile(const workspace *space, patch_list patches, real *r, real *g) {
@@ -123,7 +123,7 @@ static void run_tile(const rgd_cpu_job *job, const workspace *space, int64_t fir
 void IN_VARIANT(run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t rows, double *sums,
                            void *memory) {
     const rgd_model *model = &job->pass->model;
-    const workspace space = lay_out(job->pass, memory);
+    const workspace space = lay_out(job->pass, (uintptr_t)memory);
     const int64_t sum_count = job->pass->columns * rgd_column_length(model);
     memset(space.gradient, 0, (size_t)sum_count * sizeof(real));
     if (job->stages == RGD_FUSED && model->patches == 1 && job->pass->columns == 1) {

@@ -13,13 +13,14 @@ typedef struct {
 // Longer f32 sums would round off more than the default tolerance allows.
 enum { CHAIN = 64 * LANES };
 
-SPECIALISED void dot_group(const real *x, const int64_t offsets[GROUP], const real *w,
-                           int64_t length, real dots[GROUP]) {
+// The dot products of `rows` patches with `columns` columns, at most GROUP in all: [column][row].
+SPECIALISED void dot_group(const int rows, const int columns, const real *x, const int64_t *offsets,
+                           const real *w, int64_t column_length, int64_t length, real dots[GROUP]) {
     vector sums[GROUP] = {0};
     for (int64_t t = 0; t < length; t += LANES) {
         UNROLL
-        for (int i = 0; i < GROUP; i++)
-            sums[i] += load(x + offsets[i] + t) * load(w + t);
+        for (int i = 0; i < rows * columns; i++)
+            sums[i] += load(x + offsets[i % rows] + t) * load(w + i / rows * column_length + t);
     }
     sum_lanes(sums, dots);
 }
@@ -28,14 +29,14 @@ SPECIALISED void dot_group(const real *x, const int64_t offsets[GROUP], const re
 SPECIALISED void project_patches(patch_list patches, const real *w, real *z) {
     for (int64_t i = 0; i < patches.count; i += GROUP) {
         if (patches.dim <= CHAIN) {
-            dot_group(patches.x, patches.offsets + i, w, patches.dim, z + i);
+            dot_group(GROUP, 1, patches.x, patches.offsets + i, w, 0, patches.dim, z + i);
             continue;
         }
         double totals[GROUP] = {0};
         for (int64_t t = 0; t < patches.dim; t += CHAIN) {
             real dots[GROUP];
-            dot_group(patches.x + t, patches.offsets + i, w + t, rgd_min(CHAIN, patches.dim - t),
-                      dots);
+            dot_group(GROUP, 1, patches.x + t, patches.offsets + i, w + t, 0,
+                      rgd_min(CHAIN, patches.dim - t), dots);
             for (int j = 0; j < GROUP; j++)
                 totals[j] += dots[j];
         }
@@ -75,7 +76,7 @@ SPECIALISED void accumulate_strip(const int wide, patch_list patches, const real
 }
 
 // g += X'r, where r is zero from the count up to the next multiple of GROUP.
-static inline void accumulate_patches(patch_list patches, const real *r, real *g) {
+SPECIALISED void accumulate_patches(patch_list patches, const real *r, real *g) {
     int64_t vectors = rgd_ceil_div(patches.dim, LANES);
     for (; vectors >= GROUP; vectors -= GROUP, patches.x += GROUP * LANES, g += GROUP * LANES)
         accumulate_strip(GROUP, patches, r, g);

@@ -1,0 +1,9 @@
+cmake_minimum_required(VERSION 3.22)
+project(relugd_example C)
+find_package(relugd REQUIRED)
+
+add_executable(train train.c)
+target_link_libraries(train PRIVATE relugd::relugd)
+
+add_executable(train-static train.c)
+target_link_libraries(train-static PRIVATE relugd::relugd_static)

@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Usage: command_line.sh RELUGD
+relugd=$1
+. "$(dirname "$0")/expect.sh"
+
+# A refusal is status 2, one line on standard error, and nothing else.
+refuses() {
+    expect 2 "$1" "$relugd" "${@:2}"
+    expect 0 '' test "$(wc -l <stderr) $(wc -c <stdout)" = "1 0"
+}
+
+expect 0 'Recovered the teacher' "$relugd" train --dim 64 --samples 8d
+expect 0 '' test "$(wc -l <stderr)" = 1 # the plan, and no bar off a terminal
+expect 0 '"stop": "fitted"' "$relugd" train --dim=8 --teacher-bias -0.5 --json --quiet
+expect 0 '' test "$(wc -c <stderr) $(head -c 1 stdout)" = "0 {"
+expect 0 'diverged' "$relugd" train --lr 1e6
+expect 0 'standard error' "$relugd" grad --teacher -1,2 --init 1,1
+expect 0 'x.npy' "$relugd" sample --dim 3 --out data/deep
+expect 0 'cpu ' "$relugd" info
+expect 0 '^relugd [0-9]' "$relugd" --version
+expect 0 'train ' "$relugd" --help
+expect 0 '--teacher-bias=C' "$relugd" train --help
+expect 1 'cannot write the results' sh -c '"$0" info >/dev/full' "$relugd"
+
+refuses "unknown command 'trian'" trian
+refuses "unknown option '--dimm'" train --dimm 3
+refuses "unknown option '--step'" train --step 1
+refuses "unknown option '-d'" train -d 3
+refuses "a value must follow '--dim'" train --dim
+refuses "no value may follow" train --json=yes
+refuses "unexpected word '64'" train 64
+refuses "--dim '12x'" train --dim 12x
+refuses "--out '--json'" train --out --json
+refuses 'no effect on grad' grad --steps 3
+refuses 'this needs' train --dim 1e6 --samples 1000d
+refuses 'cannot make the folder' train --out /proc/none
+refuses '--force' sample --dim 3 --out data/deep
+CUDA_VISIBLE_DEVICES='' refuses 'use --device cpu' train --device cuda
+expect 2 'this needs' sh -c 'ulimit -v 500000; "$0" train --dim 4096 --device cpu' "$relugd"
+
+# Signals the command once its plan is out, and so its handlers are in place.
+interrupt() {
+    mkfifo "plan-$1"
+    "$relugd" train --dim 2 --samples 8 --device cpu --tol 0 --steps 1e15 --out "cut-$1" 2>"plan-$1" &
+    exec 3<"plan-$1"
+    read -r -u 3
+    sleep 1
+    kill -s "$1" $!
+    wait $!
+}
+for signal in INT TERM; do
+    expect 130 'interrupted' interrupt $signal
+    expect 0 '"stop": "interrupted"' cat "cut-$signal/summary.json"
+done
+
+expect 0 'descending \[[#.]+\] step [0-9]+, loss .* left' script -qec \
+    "timeout --foreground 2 $relugd train --device cpu --tol 0 --steps 1e9; true" /dev/null
+
+finish

@@ -1,0 +1,65 @@
+// What only the emulator can show about the CUDA back end.
+#include "support.h"
+
+#include "emulator/control.h"
+
+namespace {
+
+TEST(Emulated, TheOrderOfThreadsChangesNoBit) {
+    for (const char *problem : EVERY_KERNEL) {
+        const std::string options = std::string(problem) + " device=cuda tol=0 steps=2";
+        const Outcome forward(rgd_train, options);
+        for (const auto order : {emulator::Order::backward, emulator::Order::shuffled}) {
+            emulator::set_thread_order(order);
+            const Outcome other(rgd_train, options);
+            emulator::set_thread_order(emulator::Order::forward);
+            EXPECT_EQ(other.array("weights"), forward.array("weights")) << problem;
+            EXPECT_EQ(other.run().loss, forward.run().loss) << problem;
+        }
+    }
+}
+
+TEST(Emulated, TheHostDoesNotWaitAtEveryStep) {
+    const size_t before = emulator::synchronisation_count();
+    EXPECT_EQ(Outcome(rgd_train, "dim=30 samples=2000 tol=0 steps=320 device=cuda").run().steps,
+              320);
+    EXPECT_LT(emulator::synchronisation_count() - before, 20U);
+}
+
+// With the device left to `auto`, so that a quiet move to the CPU would show.
+TEST(Emulated, EveryFailedCallIsAnErrorAndLeaksNothing) {
+    const std::pair<rgd_command_function *, const char *> jobs[] = {
+        {rgd_train, "dim=5 samples=20 tol=0 steps=2 runs=2"},
+        {rgd_train, "dim=5 samples=20 tol=0 steps=1 route=general"},
+        {rgd_grad, "dim=5 samples=20"}};
+    for (const auto &[command, options] : jobs) {
+        const size_t before = emulator::call_count();
+        const Outcome sound(command, options);
+        const size_t calls = emulator::call_count() - before;
+        size_t unnoticed = 0;
+        for (size_t call = 1; call <= calls; call++) {
+            emulator::fail_call(call);
+            const Outcome failed(command, options);
+            emulator::fail_call(0);
+            EXPECT_EQ(emulator::live_allocations(), 0U) << "call " << call;
+            if (failed.status == RGD_OK) { // only while tidying up, once the results are in
+                unnoticed++;
+                EXPECT_EQ(failed.string("device"), "cuda");
+                EXPECT_EQ(failed.array("weights"), sound.array("weights"));
+            } else {
+                EXPECT_EQ(failed.status, RGD_FAILURE) << failed.message;
+                EXPECT_TRUE(mentions(failed.message, "CUDA failed in"));
+                EXPECT_EQ(unnoticed, 0U) << "a call before " << call << " failed unnoticed";
+            }
+        }
+        EXPECT_LE(unnoticed, 8U) << options;
+    }
+}
+
+TEST(Emulated, AProblemTooLargeForTheCardIsRefused) {
+    const Outcome refused(rgd_train, "dim=10000 samples=8d");
+    EXPECT_EQ(refused.status, RGD_BAD_INPUT);
+    EXPECT_TRUE(mentions(refused.message, "the GPU's free memory"));
+}
+
+} // namespace
