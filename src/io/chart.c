@@ -45,8 +45,8 @@ static void choose_ticks(axis *a) {
     const double rough = (a->high - a->low) / 7, power = pow(10, floor(log10(rough)));
     a->tick = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
     a->tick = a->log ? fmax(1, a->tick) : a->tick;
-    a->low = floor(a->low / a->tick + 1e-9) * a->tick;
-    a->high = ceil(a->high / a->tick - 1e-9) * a->tick;
+    a->low = floor(a->low / a->tick + 1e-3) * a->tick;
+    a->high = ceil(a->high / a->tick - 1e-3) * a->tick;
 }
 
 static int64_t row_count(const rgd_curve *curve) {
