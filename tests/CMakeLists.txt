@@ -50,7 +50,7 @@ else()
     message(STATUS "relugd: the emulator needs CUDA's headers, so the kernels are not tested")
     target_sources(relugd-tests-sanitised PRIVATE ${PROJECT_SOURCE_DIR}/src/backend/cuda/loader.c)
 endif()
-add_test(NAME suite-sanitised COMMAND relugd-tests-sanitised --gtest_filter=-*/cuda:Emulated*)
+add_test(NAME suite-sanitised COMMAND relugd-tests-sanitised --gtest_filter=-*/cuda:Emulated*:Papers.*)
 
 add_test(NAME command-line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_line.sh $<TARGET_FILE:relugd_cli>)
 add_test(NAME installed-tree COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed_tree.sh

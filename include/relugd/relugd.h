@@ -41,7 +41,7 @@ RGD_API rgd_settings *rgd_settings_create(void);
 RGD_API void rgd_settings_destroy(rgd_settings *settings);
 
 /* Sets an option as the command line would: ("samples", "8d"), ("bias", "true"). A name may use
- * '-' or '_'. On failure the settings are unchanged. */
+ * '-' or '_'. Each "vary" adds an axis. On failure the settings are unchanged. */
 RGD_API rgd_status rgd_set(rgd_settings *settings, const char *name, const char *value,
                            rgd_error *error);
 
@@ -56,6 +56,9 @@ typedef enum {
     RGD_CHECK = 1 << 3,
     RGD_BENCH = 1 << 4,
     RGD_INFO = 1 << 5,
+    RGD_SWEEP = 1 << 6,
+    RGD_HARDNESS = 1 << 7,
+    RGD_REPRODUCE = 1 << 8,
 } rgd_command;
 
 typedef struct {
@@ -102,6 +105,10 @@ RGD_API rgd_command_function rgd_check;  /* every back end against the reference
 RGD_API rgd_command_function rgd_bench;  /* throughput, beside the hardware's ceiling */
 RGD_API rgd_command_function rgd_info;   /* version, build and devices */
 
+RGD_API rgd_command_function rgd_sweep;     /* trials over the grid that "vary" names */
+RGD_API rgd_command_function rgd_hardness;  /* a 3SAT "formula" as a ConvNet's training set */
+RGD_API rgd_command_function rgd_reproduce; /* an "experiment" of the two papers, or "all" */
+
 /* Fills x (rows by input length, row-major) and y (rows) with the samples from `first_row` on, as
  * float or double according to "precision". Either may be NULL. Each is host memory or, when the
  * device is cuda, may be device memory that no other work is using. Returns when they are full. */
@@ -134,7 +141,7 @@ typedef struct {
 
 RGD_API const char *rgd_report_text(const rgd_report *report); /* a summary for people */
 RGD_API const char *rgd_report_json(const rgd_report *report);
-RGD_API bool rgd_report_holds(const rgd_report *report); /* false if a check failed */
+RGD_API bool rgd_report_holds(const rgd_report *report); /* false if a check or a claim fails */
 
 /* The runs of rgd_train. */
 RGD_API const rgd_run *rgd_report_runs(const rgd_report *report, size_t *count);

@@ -80,7 +80,10 @@ static error_t take(int key, char *value, struct argp_state *state) {
         p->request->helped = true;
         return 0;
     case ARGP_KEY_ARG:
-        return refuse(p, "unexpected word", value);
+        if (!p->command->operand || p->request->has_operand)
+            return refuse(p, "unexpected word", value);
+        p->request->has_operand = true;
+        return rgd_set(p->request->settings, p->command->operand, value, p->error) ? EINVAL : 0;
     case ARGP_KEY_ERROR: {
         const struct argp_option *option = option_spelled(p, last);
         return refuse(p,

@@ -8,11 +8,12 @@ typedef struct {
     rgd_command id;
     rgd_command_function *run;
     const char *summary;
+    const char *operand; // the option that a bare word sets, if any
 } cli_command;
 
 typedef struct {
     rgd_settings *settings;
-    bool json, quiet, helped;
+    bool json, quiet, helped, has_operand;
 } cli_request;
 
 // argv[0] is the command's name. Prints the help if it is asked for.

@@ -30,6 +30,8 @@ static rgd_status resolve_model(rgd_settings *s, rgd_model *model, rgd_error *er
     }
     if (!s->bias)
         s->teacher_bias = s->init_bias = NAN;
+    if (!s->given.patches)
+        s->patches = 1;
     if (s->given.stride && s->patches == 1 && s->stride != s->dim)
         return RGD_REFUSE(error, "--stride has no effect on one patch: add --patches");
     if (!s->given.stride)

@@ -5,11 +5,11 @@
 #include <relugd/relugd.h>
 
 enum {
-    RGD_ON_DESCENT = RGD_TRAIN,
+    RGD_ON_DESCENT = RGD_TRAIN | RGD_SWEEP,
     RGD_ON_START = RGD_ON_DESCENT | RGD_GRAD | RGD_SAMPLE,
     RGD_ON_PASS = RGD_ON_DESCENT | RGD_GRAD | RGD_BENCH,
     RGD_ON_DATA = RGD_ON_START | RGD_BENCH,
-    RGD_ON_FILES = RGD_TRAIN | RGD_SAMPLE,
+    RGD_ON_FILES = RGD_ON_DESCENT | RGD_SAMPLE | RGD_HARDNESS | RGD_REPRODUCE,
 };
 
 #define RGD_MAX_LENGTH 1e9
@@ -27,8 +27,8 @@ enum {
       "law of the inputs")                                                                         \
     X(radius, REAL, "R", NULL, 1e-9, 1e9, "Problem", RGD_ON_DATA,                                  \
       "radius of the ball (default: the one that gives each entry variance 1)")                    \
-    X(patches, COUNT, "K", "1", 1, RGD_MAX_LENGTH, "Problem", RGD_ON_DATA,                         \
-      "patches that the filter is averaged over; 1 is the single neuron")                          \
+    X(patches, COUNT, "K", NULL, 1, RGD_MAX_LENGTH, "Problem", RGD_ON_DATA | RGD_HARDNESS,         \
+      "patches that the filter is averaged over (default: 1, the single neuron; 2 for hardness)")  \
     X(stride, COUNT, "S", NULL, 1, RGD_MAX_LENGTH, "Problem", RGD_ON_DATA,                         \
       "distance between patches (default: --dim, so that they do not overlap)")                    \
     X(bias, FLAG, NULL, "false", 0, 0, "Problem", RGD_ON_DATA,                                     \
@@ -55,11 +55,25 @@ enum {
       "(default: 1e-6, or 1e-12 in f64)")                                                          \
     X(runs, COUNT, "R", "1", 1, 65535, "Method", RGD_ON_DESCENT | RGD_BENCH,                       \
       "starts on the one data set; they share each pass")                                          \
-    X(device, CHOICE, "auto|cuda|cpu|reference", "auto", 0, 0, "Engine", RGD_ON_DATA | RGD_CHECK,  \
-      "where to compute; auto takes a GPU if there is one")                                        \
+    X(vary, TEXTS, "NAME=VALUES", NULL, 0, 0, "Sweep", RGD_SWEEP,                                  \
+      "an axis of the grid, such as dim=50,100 or samples=1d:4d:0.5d; may be repeated")            \
+    X(trials, COUNT, "N", "20", 1, 1e9, "Sweep", RGD_SWEEP,                                        \
+      "fresh problems in each cell")                                                               \
+    X(formula, PATH, "FILE.cnf", NULL, 0, 0, "Reduction", RGD_HARDNESS,                            \
+      "a 3SAT formula in DIMACS form; may be given without the option's name")                     \
+    X(decode, VECTOR, "FILTER", NULL, 0, 0, "Reduction", RGD_HARDNESS,                             \
+      "read this filter back as a split and an assignment")                                        \
+    X(experiment, PATH, "NAME", NULL, 0, 0, "Experiments", RGD_REPRODUCE,                          \
+      "one experiment, or all; may be given without the option's name")                            \
+    X(list, FLAG, NULL, "false", 0, 0, "Experiments", RGD_REPRODUCE,                               \
+      "only list the experiments")                                                                 \
+    X(source, CHOICE, "auto|stored|population", "auto", 0, 0, "Engine", RGD_ON_DESCENT | RGD_GRAD, \
+      "what gradients are taken over: samples, or the exact population")                           \
+    X(device, CHOICE, "auto|cuda|cpu|reference", "auto", 0, 0, "Engine",                           \
+      RGD_ON_DATA | RGD_CHECK | RGD_REPRODUCE, "where to compute; auto takes a GPU if there is one")\
     X(precision, CHOICE, "f32|f64", "f32", 0, 0, "Engine", RGD_ON_DATA,                            \
       "of the samples and the products; weights and losses are always f64")                        \
-    X(threads, COUNT, "N", NULL, 1, 1024, "Engine", RGD_ON_DATA | RGD_CHECK,                       \
+    X(threads, COUNT, "N", NULL, 1, 1024, "Engine", RGD_ON_DATA | RGD_CHECK | RGD_REPRODUCE,       \
       "CPU threads; no result depends on it (default: all)")                                       \
     X(memory, BYTES, "SIZE", NULL, 1, 1e18, "Engine", RGD_ON_PASS | RGD_CHECK,                     \
       "the most that the samples may take, such as 8G (default: all that is free)")                \
@@ -69,8 +83,10 @@ enum {
       "the CPU's instruction set")                                                                 \
     X(out, PATH, "DIR", NULL, 0, 0, "Output", RGD_ON_FILES,                                        \
       "write the results to this folder")                                                          \
-    X(plot, PATH, "FILE.svg", NULL, 0, 0, "Output", RGD_TRAIN,                                     \
+    X(plot, PATH, "FILE.svg", NULL, 0, 0, "Output", RGD_ON_DESCENT,                                \
       "write the plot to this file")                                                               \
     X(force, FLAG, NULL, "false", 0, 0, "Output", RGD_ON_FILES,                                    \
-      "replace earlier results")
+      "replace earlier results")                                                                   \
+    X(resume, FLAG, NULL, "false", 0, 0, "Output", RGD_SWEEP,                                      \
+      "carry on with the sweep that is in --out")
 // clang-format on

@@ -4,6 +4,7 @@
 #include "settings/values.h"
 
 enum { RGD_GAUSSIAN, RGD_BALL };
+enum { RGD_SOURCE_AUTO, RGD_SOURCE_STORED, RGD_SOURCE_POPULATION };
 
 #define RGD_VALUE_FIELD(name, kind, ...) rgd_##kind name;
 #define RGD_GIVEN_FIELD(name, ...) bool name;

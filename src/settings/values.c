@@ -135,7 +135,7 @@ static rgd_status parse_path(const rgd_option_row *row, const char *text, void *
                              rgd_error *error) {
     (void)row;
     if (!*text || strncmp(text, "--", 2) == 0) // most likely a forgotten value
-        return RGD_REFUSE(error, "give a path");
+        return RGD_REFUSE(error, "its value is missing");
     char *copy = strdup(text);
     if (!copy)
         return RGD_NO_MEMORY(error);
@@ -150,6 +150,30 @@ static json_t *echo_path(const rgd_option_row *row, const void *field) {
     return path ? path : json_null();
 }
 
+static rgd_status parse_texts(const rgd_option_row *row, const char *text, void *field,
+                              rgd_error *error) {
+    rgd_texts *texts = field;
+    if (texts->count == RGD_MAX_TEXTS)
+        return RGD_REFUSE(error, "give it at most %d times", RGD_MAX_TEXTS);
+    RGD_TRY(parse_path(row, text, &texts->at[texts->count], error));
+    texts->count++;
+    return RGD_OK;
+}
+
+static json_t *echo_texts(const rgd_option_row *row, const void *field) {
+    const rgd_texts *texts = field;
+    json_t *list = json_array();
+    for (int i = 0; i < texts->count; i++)
+        json_array_append_new(list, echo_path(row, &texts->at[i]));
+    return list;
+}
+
+static void release_texts(void *field) {
+    rgd_texts *texts = field;
+    for (int i = 0; i < texts->count; i++)
+        free(texts->at[i]);
+}
+
 const rgd_kind rgd_COUNT_kind = {parse_count, echo_count, NULL};
 const rgd_kind rgd_SAMPLES_kind = {parse_samples, echo_samples, NULL};
 const rgd_kind rgd_REAL_kind = {parse_real, echo_real, NULL};
@@ -157,3 +181,4 @@ const rgd_kind rgd_BYTES_kind = {parse_bytes, echo_real, NULL};
 const rgd_kind rgd_FLAG_kind = {parse_flag, echo_flag, NULL};
 const rgd_kind rgd_CHOICE_kind = {parse_choice, echo_choice, NULL};
 const rgd_kind rgd_PATH_kind = {parse_path, echo_path, release_path};
+const rgd_kind rgd_TEXTS_kind = {parse_texts, echo_texts, release_texts};

@@ -26,6 +26,14 @@ typedef struct {
     int64_t count;
 } rgd_vector;
 
+enum { RGD_MAX_TEXTS = 8 };
+
+// An option that may be repeated.
+typedef struct {
+    char *at[RGD_MAX_TEXTS];
+    int count;
+} rgd_texts;
+
 typedef int64_t rgd_COUNT;
 typedef rgd_sample_count rgd_SAMPLES;
 typedef double rgd_REAL; // NaN where it does not apply
@@ -34,6 +42,7 @@ typedef bool rgd_FLAG;
 typedef int rgd_CHOICE; // its place among the choices
 typedef rgd_vector rgd_VECTOR;
 typedef char *rgd_PATH;
+typedef rgd_texts rgd_TEXTS;
 
 typedef struct rgd_option_row rgd_option_row;
 
@@ -45,7 +54,7 @@ typedef struct {
 } rgd_kind;
 
 extern const rgd_kind rgd_COUNT_kind, rgd_SAMPLES_kind, rgd_REAL_kind, rgd_BYTES_kind,
-    rgd_FLAG_kind, rgd_CHOICE_kind, rgd_VECTOR_kind, rgd_PATH_kind;
+    rgd_FLAG_kind, rgd_CHOICE_kind, rgd_VECTOR_kind, rgd_PATH_kind, rgd_TEXTS_kind;
 
 struct rgd_option_row {
     rgd_option option;

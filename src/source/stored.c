@@ -83,6 +83,14 @@ static rgd_status fill(rgd_stored *stored, rgd_generator *generator, const rgd_o
     return RGD_OK;
 }
 
+static rgd_status hand_over(rgd_stored *stored, rgd_status status, rgd_source **source) {
+    if (status == RGD_OK)
+        *source = &stored->source;
+    else
+        destroy(&stored->source);
+    return status;
+}
+
 rgd_status rgd_stored_draw(rgd_backend *backend, const rgd_data_set *data,
                            const rgd_observer *observer, rgd_source **source, rgd_error *error) {
     rgd_stored *stored = create(backend, &data->model, data->samples);
@@ -91,9 +99,25 @@ rgd_status rgd_stored_draw(rgd_backend *backend, const rgd_data_set *data,
     rgd_generator generator = rgd_generator_open(backend, data);
     const rgd_status status = fill(stored, &generator, observer, error);
     rgd_generator_close(&generator);
-    if (status == RGD_OK)
-        *source = &stored->source;
-    else
-        destroy(&stored->source);
-    return status;
+    return hand_over(stored, status, source);
+}
+
+rgd_status rgd_stored_copy(rgd_backend *backend, const rgd_model *model, int64_t rows,
+                           const double *x, const double *y, rgd_source **source,
+                           rgd_error *error) {
+    rgd_stored *stored = create(backend, model, rows);
+    if (!stored)
+        return RGD_NO_MEMORY(error);
+    const int64_t entries = rows * rgd_input_length(model);
+    if (!rgd_backend_failed(backend)) {
+        rgd_upload_reals(backend, stored->x, x, entries);
+        backend->ops->clear(backend, (char *)stored->x + rgd_bytes(backend, entries),
+                            RGD_INPUT_SLACK);
+        rgd_upload_reals(backend, stored->y, y, rows);
+    }
+    for (int64_t i = 0; i < rows; i++) {
+        stored->source.label_energy += y[i] * y[i] * stored->source.sample_weight;
+        stored->source.positive_labels += y[i] > 0;
+    }
+    return hand_over(stored, rgd_backend_finish(backend, error), source);
 }

@@ -39,7 +39,7 @@ static rgd_status pose(const rgd_case *shape, rgd_problem *problem, rgd_error *e
     s.inputs = shape->ball ? RGD_BALL : RGD_GAUSSIAN;
     s.seed = (shape->rows << 32) + shape->model.dim;
     s.init = (rgd_vector){.form = RGD_SPHERE, .a = 1};
-    s.given.stride = s.given.samples = s.given.init = true;
+    s.given.patches = s.given.stride = s.given.samples = s.given.init = true;
     RGD_TRY(rgd_problem_resolve(problem, &s, error));
     return rgd_problem_draw_teacher(problem, error);
 }

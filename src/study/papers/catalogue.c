@@ -1,0 +1,23 @@
+#include "study/papers/lab.h"
+
+// clang-format off
+// Vardi, Yehudai and Shamir
+#define NEURON_EXPERIMENTS(X)
+
+// Brutzkus and Globerson
+#define CONVNET_EXPERIMENTS(X)
+
+// The same paper's hardness result
+#define HARDNESS_EXPERIMENTS(X)
+// clang-format on
+
+#define EXPERIMENTS(X) NEURON_EXPERIMENTS(X) CONVNET_EXPERIMENTS(X) HARDNESS_EXPERIMENTS(X)
+#define DECLARE(name) extern const rgd_experiment rgd_##name##_experiment;
+#define ADDRESS(name) &rgd_##name##_experiment,
+
+EXPERIMENTS(DECLARE)
+
+const rgd_experiment *rgd_experiment_at(int index) {
+    static const rgd_experiment *const CATALOGUE[] = {EXPERIMENTS(ADDRESS) NULL};
+    return index < RGD_LENGTH(CATALOGUE) ? CATALOGUE[index] : NULL;
+}
