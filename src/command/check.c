@@ -3,6 +3,7 @@
 #include "command/job.h"
 #include "io/json.h"
 #include "study/crosscheck.h"
+#include "study/sampling_error.h"
 
 static const char *const KINDS[RGD_ERROR_KINDS] = {"samples",  "labels",    "loss",
                                                    "gradient", "std_error", "descent"};
@@ -116,6 +117,24 @@ static rgd_status check_sampler(rgd_job *job) {
     return RGD_OK;
 }
 
+static rgd_status check_statistics(rgd_job *job) {
+    rgd_sampling_error found;
+    RGD_TRY(rgd_measure_sampling_error(job->backend, 1, &found, job->error));
+    fprintf(
+        job->report->prose,
+        "%d estimates against the exact population: the loss misses by %.2f standard errors and\n"
+        "the gradient by %.2f (rms; allowed 1 +- %g), falling as n^%.2f (allowed -0.5 +- %g)  %s\n",
+        found.estimates, found.loss_score, found.gradient_score, RGD_ALLOWED_SCORE_ERROR,
+        found.exponent, RGD_ALLOWED_EXPONENT_ERROR, found.holds ? "ok" : "FAILS");
+    rgd_report_put(job->report, "statistics",
+                   json_pack("{si so so so sb}", "estimates", found.estimates, "loss_score",
+                             rgd_json_number(found.loss_score), "gradient_score",
+                             rgd_json_number(found.gradient_score), "exponent",
+                             rgd_json_number(found.exponent), "holds", found.holds));
+    job->report->holds &= found.holds;
+    return RGD_OK;
+}
+
 static rgd_status check(rgd_job *job) {
     roster all = {0};
     const rgd_status status = check_back_ends(job, &all);
@@ -123,6 +142,7 @@ static rgd_status check(rgd_job *job) {
         rgd_backend_close(all.list[i].backend);
     RGD_TRY(status);
     RGD_TRY(check_sampler(job));
+    RGD_TRY(check_statistics(job));
     fputs(job->report->holds ? "Every check holds.\n" : "A check FAILS.\n", job->report->prose);
     rgd_report_put(job->report, "holds", json_boolean(job->report->holds));
     return RGD_OK;

@@ -47,9 +47,11 @@ rgd_status rgd_job_prepare(rgd_job *job, const rgd_settings *settings, bool keep
 
 rgd_status rgd_job_open_source(rgd_job *job) {
     const rgd_precision precision = job->backend->engine.precision;
-    rgd_note(job->observer, "%s: %s of %s on %s", rgd_problem_line(&job->problem).text,
-             rgd_size(rgd_stored_bytes(&job->problem.data, precision)).text,
-             rgd_precision_name(precision), rgd_backend_line(job->backend).text);
+    const bool exact = rgd_is_exact(&job->problem.settings);
+    rgd_note(job->observer, "%s: %s %s %s on %s", rgd_problem_line(&job->problem).text,
+             exact ? "exact" : rgd_size(rgd_stored_bytes(&job->problem.data, precision)).text,
+             exact ? "in" : "of", rgd_precision_name(precision),
+             rgd_backend_line(job->backend).text);
     return rgd_open_source(&job->problem, job->backend, job->observer, &job->source, job->error);
 }
 
@@ -69,12 +71,17 @@ rgd_line rgd_problem_line(const rgd_problem *problem) {
     char shape[100] = "";
     if (model->patches > 1)
         snprintf(shape, sizeof shape, ", %ld patches, stride %ld", model->patches, model->stride);
+    const char *law = problem->settings.inputs == RGD_BALL ? "ball" : "Gaussian";
+    char inputs[100];
+    if (rgd_is_exact(&problem->settings))
+        snprintf(inputs, sizeof inputs, "%s population", law);
+    else
+        snprintf(inputs, sizeof inputs, "%ld %s sample%s", problem->data.samples, law,
+                 problem->data.samples == 1 ? "" : "s");
     rgd_line line;
-    snprintf(line.text, sizeof line.text, "%s%s, dim %ld%s, %ld %s sample%s",
+    snprintf(line.text, sizeof line.text, "%s%s, dim %ld%s, %s",
              model->patches > 1 ? "ConvNet" : "ReLU neuron", model->bias ? " with bias" : "",
-             model->dim, shape, problem->data.samples,
-             problem->settings.inputs == RGD_BALL ? "ball" : "Gaussian",
-             problem->data.samples == 1 ? "" : "s");
+             model->dim, shape, inputs);
     return line;
 }
 

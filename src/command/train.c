@@ -31,24 +31,30 @@ static json_t *run_json(const rgd_job *job, const rgd_training *training, int64_
     const rgd_advice advice = rgd_advise(&job->problem, job->source, training, index);
     const int64_t positive = job->source->positive_labels;
     // The labels are the teacher's own outputs, so its loss is zero.
-    return json_pack("{ss sI so so sb sf so ss?}", "stop", rgd_stop_name(run->stop), "steps",
-                     (json_int_t)run->steps, "loss", rgd_json_number(run->loss), "error",
+    return json_pack("{ss sI so so so sb sf so ss?}", "stop", rgd_stop_name(run->stop), "steps",
+                     (json_int_t)run->steps, "loss", rgd_json_number(run->loss), "population_loss",
+                     rgd_json_number(training->population_losses[index]), "error",
                      rgd_json_number(run->error), "recovered", run->recovered, "teacher_loss", 0.0,
                      "positive_labels", positive < 0 ? json_null() : json_integer(positive),
                      "advice", advice.text[0] ? advice.text : NULL);
 }
 
-static void summarise_one(FILE *prose, const rgd_run *run, double seconds) {
+static void summarise_one(FILE *prose, const rgd_training *training, bool sampled, double seconds) {
+    const rgd_run *run = training->runs;
     fprintf(prose,
             "%s the teacher.\n"
             "  stop   %s, after %ld step%s and %.3g s\n"
-            "  loss   %.3g\n"
-            "  error  %.3g (distance from the teacher, over its length)\n",
+            "  loss   %.3g\n",
             run->recovered ? "Recovered" : "Did not recover", rgd_stop_name(run->stop), run->steps,
-            run->steps == 1 ? "" : "s", seconds, run->loss, run->error);
+            run->steps == 1 ? "" : "s", seconds, run->loss);
+    if (sampled)
+        fprintf(prose, "  test   %.3g (the exact loss on the population)\n",
+                training->population_losses[0]);
+    fprintf(prose, "  error  %.3g (distance from the teacher, over its length)\n", run->error);
 }
 
-static void summarise_many(rgd_report *report, const rgd_training *training, double seconds) {
+static void summarise_many(rgd_report *report, const rgd_training *training, bool sampled,
+                           double seconds) {
     int64_t recovered = 0, stops[RGD_STOP_INTERRUPTED + 1] = {0};
     for (int64_t i = 0; i < training->count; i++) {
         recovered += training->runs[i].recovered;
@@ -70,20 +76,27 @@ static void summarise_many(rgd_report *report, const rgd_training *training, dou
                     stop >= RGD_STOP_MAX_STEPS ? " (unfinished)" : "");
     if (training->count > RUNS_LISTED)
         return;
-    fprintf(prose, "\n  run  %-11s %8s %10s %10s\n", "stop", "steps", "loss", "error");
-    for (const rgd_run *run = training->runs; run < training->runs + training->count; run++)
-        fprintf(prose, "  %3td  %-11s %8ld %10.3g %10.3g\n", run - training->runs,
-                rgd_stop_name(run->stop), run->steps, run->loss, run->error);
+    fprintf(prose, "\n  run  %-11s %8s %10s %10s%s\n", "stop", "steps", "loss", "error",
+            sampled ? "  test loss" : "");
+    for (int64_t i = 0; i < training->count; i++) {
+        const rgd_run *run = &training->runs[i];
+        fprintf(prose, "  %3ld  %-11s %8ld %10.3g %10.3g", i, rgd_stop_name(run->stop), run->steps,
+                run->loss, run->error);
+        if (sampled)
+            fprintf(prose, " %10.3g", training->population_losses[i]);
+        fputc('\n', prose);
+    }
 }
 
 static rgd_status fill_report(rgd_job *job, const rgd_training *training) {
     rgd_report *report = job->report;
     const rgd_model *model = &job->problem.data.model;
     const double seconds = rgd_job_describe(job);
+    const bool sampled = !rgd_is_exact(&job->problem.settings);
     if (training->count == 1)
-        summarise_one(report->prose, training->runs, seconds);
+        summarise_one(report->prose, training, sampled, seconds);
     else
-        summarise_many(report, training, seconds);
+        summarise_many(report, training, sampled, seconds);
 
     json_t *runs = json_array();
     for (int64_t i = 0; i < training->count; i++) {
@@ -130,11 +143,12 @@ static rgd_status write_outputs(const rgd_job *job, rgd_trace *trace) {
 
 static rgd_status descend_and_report(rgd_job *job, rgd_training *training, rgd_trace *trace) {
     const bool writes = job->given->out || job->given->plot;
-    const rgd_watcher watcher = rgd_trace_begin(trace, &job->problem);
+    const rgd_watcher watcher = writes ? rgd_trace_begin(trace, &job->problem) : (rgd_watcher){0};
     const rgd_status status = rgd_train_runs(&job->problem, job->source, writes ? &watcher : NULL,
                                              job->observer, training, job->error);
     if (status != RGD_OK && status != RGD_INTERRUPTED)
         return status;
+    RGD_TRY(rgd_test_runs(&job->problem, training, job->error));
     RGD_TRY(fill_report(job, training));
     if (writes)
         RGD_TRY(write_outputs(job, trace));

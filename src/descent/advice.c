@@ -28,8 +28,8 @@ static rgd_advice explain_stall(const rgd_problem *problem, const rgd_source *so
                    "out.");
     if (s->lr * curvature < 1e-5)
         return say("The step is too small to move the loss: raise --lr, or leave it out.");
-    return say("The run is at a local minimum or on a plateau: try other starts with --runs, or "
-               "raise --samples.");
+    return say("The run is at a local minimum or on a plateau: try other starts with --runs%s.",
+               rgd_is_exact(s) ? "" : ", or raise --samples");
 }
 
 rgd_advice rgd_advise(const rgd_problem *problem, const rgd_source *source,
@@ -38,14 +38,16 @@ rgd_advice rgd_advise(const rgd_problem *problem, const rgd_source *source,
     const int64_t parameters = rgd_parameter_count(&source->model);
     const bool underdetermined =
         source->positive_labels >= 0 && source->positive_labels < parameters;
+    const bool exact = rgd_is_exact(&problem->settings);
     switch (outcome->stop) {
     case RGD_STOP_NO_SIGNAL:
-        return say("Every label is zero, so there is nothing to learn: raise --teacher-bias or "
-                   "--samples, or change --teacher.");
+        return say("Every label is zero, so there is nothing to learn: raise --teacher-bias%s, or "
+                   "change --teacher.",
+                   exact ? "" : " or --samples");
     case RGD_STOP_DIVERGED:
         return say("The loss blew up: lower --lr, or leave it out.");
     case RGD_STOP_DEAD:
-        return say("No sample is active, so the gradient is zero: %s.",
+        return say("No %s is active, so the gradient is zero: %s.", exact ? "input" : "sample",
                    outcome->steps > 0 && problem->settings.given.lr
                        ? "lower --lr, or start elsewhere with --init"
                        : "start elsewhere, with --init, --init-bias or --runs");
@@ -61,6 +63,9 @@ rgd_advice rgd_advise(const rgd_problem *problem, const rgd_source *source,
         return say("The run is unfinished: raise --steps.");
     if (outcome->stop == RGD_STOP_STALLED)
         return explain_stall(problem, source, &training->states[run]);
+    if (outcome->stop == RGD_STOP_FITTED && !outcome->recovered && exact)
+        return say(
+            "The loss is within the tolerance, but the weights are not yet close: lower --tol.");
     if (outcome->stop == RGD_STOP_FITTED && !outcome->recovered)
         return say("The samples are fitted, but do not pin the teacher down that closely: lower "
                    "--tol, or raise --samples.");

@@ -7,7 +7,7 @@ typedef struct {
     double loss;
     double loss_se;     // NaN without at least two samples
     double gradient_se; // the root of the summed variances of the gradient's entries
-    double active;      // the share of samples with f > 0
+    double active;      // the share of samples with f > 0; for the population, of patches
 } rgd_estimate;
 
 // `point` and `gradient` are columns in host memory. Without a bias, the gradient's is zero.

@@ -1,12 +1,10 @@
 // Where a student stands, seen from its teacher.
 #pragma once
 
+#include "base/norm.h"
 #include "model/model.h"
 
 #define RGD_RECOVERY_ERROR 1e-3
-
-double rgd_norm(const double *values, int64_t count);
-double rgd_distance(const double *a, const double *b, int64_t count);
 
 // In [0, pi], accurate at both ends; NaN if either vector is zero.
 double rgd_angle(const double *a, const double *b, int64_t count);

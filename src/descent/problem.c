@@ -37,7 +37,7 @@ static rgd_status resolve_model(rgd_settings *s, rgd_model *model, rgd_error *er
     if (!s->given.stride)
         s->stride = s->dim;
     *model = (rgd_model){s->dim, s->patches, s->stride, s->bias};
-    if ((double)rgd_input_length(model) > RGD_MAX_LENGTH)
+    if (!rgd_is_exact(s) && (double)rgd_input_length(model) > RGD_MAX_LENGTH)
         return RGD_REFUSE(error,
                           "an input would have %ld entries, and the limit is %g: lower "
                           "--patches or --stride",
@@ -45,9 +45,26 @@ static rgd_status resolve_model(rgd_settings *s, rgd_model *model, rgd_error *er
     return RGD_OK;
 }
 
-static rgd_status resolve_data(rgd_problem *problem, rgd_error *error) {
-    rgd_settings *s = &problem->settings;
-    rgd_data_set *data = &problem->data;
+static rgd_status resolve_population(rgd_settings *s, rgd_error *error) {
+    const char *idle = s->given.samples         ? "--samples"
+                       : s->given.memory        ? "--memory"
+                       : s->given.route         ? "--route"
+                       : s->isa != RGD_ISA_AUTO ? "--isa"
+                                                : NULL;
+    if (idle)
+        return RGD_REFUSE(
+            error, "%s has no effect on --source population, which has no samples: leave it out",
+            idle);
+    if (s->device != RGD_DEVICE_AUTO && s->device != RGD_DEVICE_CPU)
+        return RGD_REFUSE(error, "--source population runs on the CPU alone: leave --device out");
+    if (s->given.precision && s->precision != RGD_F64)
+        return RGD_REFUSE(error,
+                          "--source population computes in f64 alone: leave --precision out");
+    return RGD_OK;
+}
+
+static rgd_status resolve_samples(rgd_settings *s, rgd_data_set *data, rgd_error *error) {
+    s->source = RGD_SOURCE_STORED;
     if (!s->given.samples)
         s->samples.count = fmax(8 * (double)rgd_parameter_count(&data->model), 1000);
     else if (s->samples.per_dim)
@@ -56,7 +73,13 @@ static rgd_status resolve_data(rgd_problem *problem, rgd_error *error) {
         return RGD_REFUSE(error, "--samples comes to %g: give from 1 to %g", s->samples.count,
                           RGD_MAX_SAMPLES);
     data->samples = (int64_t)s->samples.count;
+    return RGD_OK;
+}
 
+static rgd_status resolve_data(rgd_problem *problem, rgd_error *error) {
+    rgd_settings *s = &problem->settings;
+    rgd_data_set *data = &problem->data;
+    RGD_TRY(rgd_is_exact(s) ? resolve_population(s, error) : resolve_samples(s, data, error));
     const bool ball = s->inputs == RGD_BALL;
     if (s->given.radius && !ball)
         return RGD_REFUSE(error, "--radius has no effect on Gaussian inputs: add --inputs ball");
@@ -80,8 +103,9 @@ static rgd_status resolve_method(rgd_problem *problem, rgd_error *error) {
                                  "such as sphere:1");
     // 1/L, with L the top of the Marchenko-Pastur spectrum of the patches' second moment.
     const double variance = problem->sigma * problem->sigma;
+    const double samples = rgd_is_exact(s) ? INFINITY : s->samples.count;
     const double edge = 1 + sqrt((double)rgd_parameter_count(&problem->data.model) /
-                                 (s->samples.count * (double)s->patches));
+                                 (samples * (double)s->patches));
     if (!s->given.lr)
         s->lr = 1 / (variance * edge * edge);
     if (!s->given.bias_lr)
@@ -100,6 +124,8 @@ rgd_status rgd_problem_resolve(rgd_problem *problem, const rgd_settings *setting
 }
 
 rgd_engine rgd_engine_of(const rgd_settings *s) {
+    if (rgd_is_exact(s))
+        return (rgd_engine){RGD_DEVICE_CPU, RGD_F64, .threads = (int)s->threads};
     // Asking for an instruction set is asking for the CPU.
     const bool cpu = s->device == RGD_DEVICE_AUTO && s->isa != RGD_ISA_AUTO;
     return (rgd_engine){cpu ? RGD_DEVICE_CPU : s->device, s->precision, s->route, s->isa,

@@ -10,6 +10,11 @@ typedef struct {
     double sigma; // the rms of an input entry
 } rgd_problem;
 
+// Whether gradients are exact, and there are no samples.
+static inline bool rgd_is_exact(const rgd_settings *settings) {
+    return settings->source == RGD_SOURCE_POPULATION;
+}
+
 // Allocates nothing, so sizes can be judged first.
 rgd_status rgd_problem_resolve(rgd_problem *problem, const rgd_settings *settings,
                                rgd_error *error);

@@ -6,8 +6,26 @@
 
 #include <stdlib.h>
 
-static const char HEADER[] = "run,step,loss,gradient_norm,error,angle,norm,bias";
-enum { RUN, STEP, LOSS, GRADIENT_NORM, ERROR, ANGLE, NORM, BIAS, COLUMNS };
+static const char HEADER[] = "run,step,loss,gradient_norm,error,angle,norm,bias,population_loss";
+enum { RUN, STEP, LOSS, GRADIENT_NORM, ERROR, ANGLE, NORM, BIAS, POPULATION_LOSS, COLUMNS };
+
+// A run's ends always have it. Between them it is left out once it would take more than a fraction
+// of a second, and more than a tenth of the descent's own work.
+static double population_loss(rgd_trace *trace, const rgd_run_state *state, const double *point) {
+    const rgd_data_set *data = &trace->problem->data;
+    if (rgd_is_exact(&trace->problem->settings))
+        return state->loss;
+    const int64_t steps = rgd_steps_taken(state);
+    const double descent_work = (double)steps * (double)trace->problem->settings.runs *
+                                (double)data->samples *
+                                (double)(data->model.patches * data->model.dim);
+    const bool between = steps > 0 && state->stop == RGD_RUNNING;
+    if (trace->table.out_of_memory ||
+        (between && trace->population_work > 0x1p30 + descent_work / 10))
+        return NAN;
+    trace->population_work += rgd_population_work(data);
+    return rgd_population_loss(&trace->population, point);
+}
 
 static void record(void *context, int64_t run, const rgd_run_state *state, const double *point) {
     rgd_trace *trace = context;
@@ -22,12 +40,16 @@ static void record(void *context, int64_t run, const rgd_run_state *state, const
         [ANGLE] = rgd_angle(point, teacher, model->dim),
         [NORM] = rgd_norm(point, model->dim),
         [BIAS] = point[rgd_slot(model, RGD_BIAS)],
+        [POPULATION_LOSS] = population_loss(trace, state, point),
     };
     rgd_table_append(&trace->table, row);
 }
 
 rgd_watcher rgd_trace_begin(rgd_trace *trace, const rgd_problem *problem) {
     *trace = (rgd_trace){problem, rgd_table_with(HEADER)};
+    if (!rgd_is_exact(&problem->settings))
+        trace->table.out_of_memory =
+            rgd_population_open(&trace->population, &problem->data, 1, NULL) != RGD_OK;
     return (rgd_watcher){record, trace, 1.125}; // about 20 rows a decade
 }
 
@@ -48,6 +70,7 @@ rgd_status rgd_trace_end(rgd_trace *trace, rgd_error *error) {
 rgd_status rgd_trace_plot(const rgd_trace *trace, const char *title, const char *folder,
                           const char *name, rgd_error *error) {
     const rgd_table *table = &trace->table;
+    const bool sampled = !rgd_is_exact(&trace->problem->settings);
     rgd_figure figure = {
         title,
         {{.x_label = "step", .y_label = "loss", .log_y = true},
@@ -56,14 +79,21 @@ rgd_status rgd_trace_plot(const rgd_trace *trace, const char *title, const char 
         const double run = rgd_table_row(table, first)[RUN];
         while (end < table->rows && rgd_table_row(table, end)[RUN] == run)
             end++;
-        rgd_curve curve = {NULL, table, STEP, LOSS, first, end - first, RGD_LINE, (int)run, false};
-        rgd_add_curve(&figure.panels[0], curve);
-        curve.y = ERROR;
+        rgd_curve curve = {NULL, table, STEP, ERROR, first, end - first, RGD_LINE, (int)run, false};
         rgd_add_curve(&figure.panels[1], curve);
+        curve.y = LOSS;
+        curve.label = sampled && first == 0 ? "on the samples" : NULL;
+        rgd_add_curve(&figure.panels[0], curve);
+        curve.y = POPULATION_LOSS;
+        curve.stroke = RGD_DASHED;
+        curve.label = first == 0 ? "on the population" : NULL;
+        if (sampled)
+            rgd_add_curve(&figure.panels[0], curve);
     }
     return rgd_save_figure(folder, name, &figure, error);
 }
 
 void rgd_trace_release(rgd_trace *trace) {
     rgd_table_release(&trace->table);
+    rgd_population_close(&trace->population);
 }

@@ -3,13 +3,16 @@
 
 #include "descent/training.h"
 #include "io/table.h"
+#include "population/population.h"
 
 typedef struct {
     const rgd_problem *problem;
     rgd_table table;
+    rgd_population population; // of a sampled problem, for the test error
+    double population_work;    // spent so far
 } rgd_trace;
 
-// The watcher that fills the trace.
+// The watcher that fills the trace. The problem's teacher must have been drawn.
 rgd_watcher rgd_trace_begin(rgd_trace *trace, const rgd_problem *problem);
 
 // Puts the rows in order of run, then step.

@@ -8,7 +8,8 @@ typedef struct {
     int64_t count;
     rgd_run *runs;
     rgd_run_state *states;
-    double *points; // a column for each run
+    double *points;            // a column for each run
+    double *population_losses; // by run, after rgd_test_runs
 } rgd_training;
 
 // Refuses a problem that cannot fit in the back end's memory or the host's. `columns` is the
@@ -23,5 +24,8 @@ rgd_status rgd_open_source(rgd_problem *problem, rgd_backend *backend, const rgd
 // The training is whole after RGD_OK and RGD_INTERRUPTED, and must be released in any case.
 rgd_status rgd_train_runs(rgd_problem *problem, rgd_source *source, const rgd_watcher *watcher,
                           const rgd_observer *observer, rgd_training *training, rgd_error *error);
+
+// Works out each run's loss on the whole population: its test error.
+rgd_status rgd_test_runs(const rgd_problem *problem, rgd_training *training, rgd_error *error);
 
 void rgd_training_release(rgd_training *training);
