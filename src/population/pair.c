@@ -27,13 +27,14 @@ static double tail_square(double d, double slope, double intercept, double h) {
     return slope * slope * second + 2 * slope * intercept * first + intercept * intercept * mass;
 }
 
+// Measured from `start`, since y - low would be mostly rounding in a thin slab.
 typedef struct {
-    double d, low;
+    double d, start, head_start;
 } slab;
 
-static double slab_integrand(const void *context, double y) {
+static double slab_integrand(const void *context, double t) {
     const slab *s = context;
-    return (y - s->low) * (y - s->low) * rgd_marginal_density(s->d, y);
+    return (s->head_start + t) * (s->head_start + t) * rgd_marginal_density(s->d, s->start + t);
 }
 
 // E[(Y - low)^2; low < Y < high]: a difference of tails, unless the slab is so thin that it
@@ -43,7 +44,9 @@ static double slab_square(double d, double low, double high) {
     const double difference = whole - tail_square(d, 1, -low, high);
     if (difference >= 0.01 * whole)
         return difference;
-    return rgd_integrate(slab_integrand, &(slab){d, low}, fmax(low, -reach), fmin(high, reach));
+    const double start = fmax(low, -reach);
+    return rgd_integrate(slab_integrand, &(slab){d, start, start - low}, 0,
+                         fmin(high, reach) - start);
 }
 
 // The distance that the units would have if they were parallel.
