@@ -5,7 +5,8 @@
 #define NEURON_EXPERIMENTS(X)
 
 // Brutzkus and Globerson
-#define CONVNET_EXPERIMENTS(X)
+#define CONVNET_EXPERIMENTS(X) X(convnet_kernel) X(convnet_saddle) X(convnet_steps) \
+    X(convnet_convergence) X(convnet_trap) X(convnet_minimum) X(convnet_restarts)
 
 // The same paper's hardness result
 #define HARDNESS_EXPERIMENTS(X)
