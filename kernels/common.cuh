@@ -80,8 +80,24 @@ private:
     int turn = 0;
 };
 
+// The block writes a column of sums. Entry t of the gradient is spread over parts[t],
+// parts[t + span], and so on below `count`.
+template <typename T>
+__device__ void write_column(const rgd_model &model, const T *parts, int64_t count, int span,
+                             const double (&slots)[RGD_PASS_SLOTS], double *column) {
+    for (int t = threadIdx.x; t < rgd_column_length(&model); t += blockDim.x) {
+        double sum = 0;
+        for (int i = t; i < count && t < model.dim; i += span)
+            sum += parts[i];
+        UNROLL
+        for (int slot = 0; slot < RGD_PASS_SLOTS; slot++)
+            sum = t == rgd_slot(&model, static_cast<rgd_slot_name>(slot)) ? slots[slot] : sum;
+        column[t] = sum;
+    }
+}
+
 // The smallest team that has a thread for each item, up to `largest`.
-inline int team_for(int64_t items, int largest) {
+inline __host__ __device__ int team_for(int64_t items, int largest) {
     int team = 1;
     while (team < items && team < largest)
         team *= 2;

@@ -21,10 +21,18 @@ typedef struct {
 cudaError_t rgd_launch_draw(const rgd_queue *queue, const rgd_law *law, int64_t first_row,
                             int64_t rows, void *x);
 
-// How many blocks the fused pass would use; 0 if it does not serve the shape.
-int rgd_fused_blocks(const rgd_queue *queue, const rgd_pass *pass);
-// Each block writes its own copy of the pass's sums to `partials`.
-cudaError_t rgd_launch_fused(const rgd_queue *queue, const rgd_pass *pass, double *partials);
+// The fused passes, for one patch and for several. The first of each pair says how many blocks it
+// would use, or 0 if it does not serve the shape. Each block writes its own copy of the pass's
+// sums.
+int rgd_neuron_blocks(const rgd_queue *queue, const rgd_pass *pass);
+cudaError_t rgd_launch_neuron(const rgd_queue *queue, const rgd_pass *pass, double *partials);
+int rgd_convnet_blocks(const rgd_queue *queue, const rgd_pass *pass);
+cudaError_t rgd_launch_convnet(const rgd_queue *queue, const rgd_pass *pass, double *partials);
+
+// Whole steps of small problems, which are listed in device memory.
+bool rgd_fits_resident(const rgd_queue *queue, const rgd_model *model);
+cudaError_t rgd_launch_resident(const rgd_queue *queue, const rgd_stepping *problems, int count,
+                                int64_t most_columns, int steps);
 
 // These two write RGD_SLOT_COUNT partial sums for each column and block: [column][block][slot].
 int rgd_sample_blocks(const rgd_queue *queue, const rgd_pass *pass);

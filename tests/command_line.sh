@@ -53,6 +53,19 @@ for signal in INT TERM; do
     expect 0 '"stop": "interrupted"' cat "cut-$signal/summary.json"
 done
 
+# A sweep that is killed, and resumed, writes what an unbroken one does.
+sweep=("$relugd" sweep --device cpu --dim 60 --vary samples=2d,4d --steps 3000 --trials 60)
+killed() {
+    "${sweep[@]}" --out killed &
+    until [ "$(cat killed/trials.csv 2>/dev/null | wc -l)" -gt 3 ] || ! kill -0 $!; do :; done
+    kill -9 $!
+    wait
+}
+killed 2>/dev/null >/dev/null
+expect 0 '120 of 120' "${sweep[@]}" --out killed --resume
+expect 0 '120 of 120' "${sweep[@]}" --out unbroken --threads 1
+expect 0 '' diff -r killed unbroken -x '*.part'
+
 expect 0 'descending \[[#.]+\] step [0-9]+, loss .* left' script -qec \
     "timeout --foreground 2 $relugd train --device cpu --tol 0 --steps 1e9; true" /dev/null
 

@@ -163,16 +163,18 @@ public:
 };
 
 // Small problems that between them launch each kind of CUDA kernel.
-inline const char *const EVERY_KERNEL[] = {"dim=3 samples=9000",
-                                           "dim=200 samples=300 inputs=ball",
-                                           "dim=2052 samples=40 bias",
-                                           "dim=9001 samples=12 inputs=ball",
+inline const char *const EVERY_KERNEL[] = {"dim=3 samples=50000",
+                                           "dim=9 samples=2000 runs=2",
+                                           "dim=5 patches=4 samples=99 bias",
+                                           "dim=200 samples=700 inputs=ball",
+                                           "dim=2052 samples=70 bias",
+                                           "dim=9001 samples=20 inputs=ball",
                                            "dim=17000 samples=20",
-                                           "dim=600 samples=70 runs=3",
-                                           "dim=1100 samples=30 precision=f64",
+                                           "dim=600 samples=250 runs=3",
+                                           "dim=1100 samples=125 precision=f64",
                                            "dim=40 samples=700 route=general",
-                                           "dim=8 patches=30 stride=3 samples=400",
-                                           "dim=300 patches=3 samples=90"};
+                                           "dim=8 patches=30 stride=3 samples=900",
+                                           "dim=300 patches=3 samples=160"};
 
 inline bool has_gpu() {
     static const bool found = json_is_true(Outcome(rgd_info, "").at("devices.0.available"));

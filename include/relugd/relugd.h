@@ -82,11 +82,12 @@ typedef struct {
     double loss;   /* NaN outside a descent */
 } rgd_progress;
 
-/* Both are called on the caller's thread. Either, or the whole observer, may be NULL. */
+/* All are called on the caller's thread. Any of them, or the whole observer, may be NULL. */
 typedef struct {
-    void (*note)(void *context, const char *line);                 /* the plan, and warnings */
+    void (*note)(void *context, const char *line);                 /* the plan */
     bool (*progress)(void *context, const rgd_progress *progress); /* false cancels */
     void *context;
+    void (*warn)(void *context, const char *line); /* such as a GPU that cannot be used */
 } rgd_observer;
 
 /* ---- Commands ---- */

@@ -9,7 +9,7 @@
 #include <string.h>
 
 static rgd_status open_cuda(rgd_engine engine, rgd_backend **backend, rgd_error *error) {
-    if (!rgd_cuda_driver_present())
+    if (RGD_HAS_CUDA && !rgd_cuda_driver_present())
         return RGD_REFUSE(error, "no NVIDIA driver is installed");
     const rgd_cuda_module *module;
     RGD_TRY(rgd_cuda_load(&module, error));
@@ -30,7 +30,7 @@ rgd_status rgd_backend_open(rgd_engine engine, const rgd_observer *observer, rgd
             return RGD_FAIL(error, status, "cannot use a GPU: %s; use --device cpu",
                             reason.message);
         if (rgd_cuda_driver_present())
-            rgd_note(observer, "not using a GPU: %s", reason.message);
+            rgd_warn(observer, "not using a GPU: %s", reason.message);
     }
     return rgd_cpu_open(engine, backend, error);
 }

@@ -54,6 +54,10 @@ typedef struct {
 
     void (*update)(rgd_backend *, const rgd_update *);
 
+    // Optional: passes and updates for many steps of small problems, side by side. False, with
+    // nothing done, if they are better taken a pass at a time.
+    bool (*take_steps)(rgd_backend *, const rgd_stepping *problems, int count, int steps);
+
     // Optional yardsticks for benchmarks: a bare read, in one of RGD_READ_PATTERNS ways, and the
     // vendor's own normals.
     void (*read)(rgd_backend *, const void *memory, int64_t bytes, int pattern);

@@ -5,15 +5,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void rgd_note(const rgd_observer *observer, const char *format, ...) {
-    if (!observer || !observer->note)
+void rgd_tell(const rgd_observer *observer, bool warning, const char *format, ...) {
+    if (!observer || !(warning ? observer->warn : observer->note))
         return;
     char line[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    observer->note(observer->context, line);
+    (warning ? observer->warn : observer->note)(observer->context, line);
 }
 
 rgd_status rgd_advance(const rgd_observer *observer, rgd_progress progress, rgd_error *error) {

@@ -79,5 +79,5 @@ rgd_observer cli_observe(cli_display *display, bool quiet) {
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     *display = (cli_display){.terminal = !quiet && isatty(STDERR_FILENO), .phase = ""};
-    return (rgd_observer){quiet ? NULL : show_note, show_progress, display};
+    return (rgd_observer){quiet ? NULL : show_note, show_progress, display, show_note};
 }

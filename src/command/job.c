@@ -3,6 +3,7 @@
 #include "base/c_locale.h"
 #include "base/machine.h"
 #include "base/observer.h"
+#include "io/output.h"
 #include "source/stored.h"
 
 #include <string.h>
@@ -43,6 +44,18 @@ rgd_status rgd_job_prepare(rgd_job *job, const rgd_settings *settings, bool keep
     RGD_TRY(rgd_problem_adopt_engine(&job->problem, &job->backend->engine, job->error));
     return rgd_check_memory(&job->problem, job->backend, keeps_samples ? settings->runs : 0,
                             job->error);
+}
+
+rgd_status rgd_job_prepare_plot(const rgd_job *job) {
+    const rgd_settings *s = job->given;
+    if (s->force && !s->out && !s->plot)
+        return RGD_REFUSE(job->error, "--force has nothing to replace: add --out");
+    if (!s->plot)
+        return RGD_OK;
+    const char *ending = strrchr(s->plot, '.');
+    if (!ending || strcasecmp(ending, ".svg") != 0)
+        return RGD_REFUSE(job->error, "--plot writes SVG: end the file's name with .svg");
+    return rgd_prepare_file(s->plot, s->force, job->error);
 }
 
 rgd_status rgd_job_open_source(rgd_job *job) {

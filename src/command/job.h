@@ -34,6 +34,9 @@ rgd_status rgd_run_job(rgd_command command, const char *name, rgd_status (*body)
 // Resolves the problem, opens its back end, and makes sure that it fits. Nothing long is done.
 rgd_status rgd_job_prepare(rgd_job *job, const rgd_settings *settings, bool keeps_samples);
 
+// Refuses a --plot that cannot be written, and a --force with nothing to replace.
+rgd_status rgd_job_prepare_plot(const rgd_job *job);
+
 // Tells the observer the plan, then draws the teacher and the samples.
 rgd_status rgd_job_open_source(rgd_job *job);
 

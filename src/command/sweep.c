@@ -1,7 +1,112 @@
+#include "base/machine.h"
+#include "base/observer.h"
 #include "command/job.h"
+#include "io/json.h"
+#include "io/output.h"
+#include "study/sweep/summary.h"
+
+static json_t *cell_json(const rgd_grid *grid, int64_t cell, const rgd_cell_summary *s) {
+    json_t *values = json_object(), *stops = json_object();
+    for (int axis = 0; axis < grid->axis_count; axis++) {
+        json_t *given = rgd_given_json(rgd_grid_value(grid, cell, axis)->settings);
+        json_object_update(values, given);
+        json_decref(given);
+    }
+    for (rgd_stop stop = RGD_STOP_FITTED; stop < RGD_STOP_INTERRUPTED; stop++)
+        json_object_set_new(stops, rgd_stop_name(stop), json_integer(s->stops[stop]));
+    return json_pack("{so sI sI sI sI so so so so so so}", "values", values, "trials",
+                     (json_int_t)s->trials, "recovered", (json_int_t)s->recovered, "unfinished",
+                     (json_int_t)s->unfinished, "failed", (json_int_t)s->failed, "rate",
+                     rgd_json_number(s->rate.rate), "rate_low", rgd_json_number(s->rate.low),
+                     "rate_high", rgd_json_number(s->rate.high), "median_steps",
+                     rgd_json_number(s->median_steps), "median_error",
+                     rgd_json_number(s->median_error), "stops", stops);
+}
+
+static void write_cell(FILE *prose, const char *name, int width, const rgd_cell_summary *s) {
+    fprintf(prose, "%-*s %5ld/%-5ld", width, name, s->recovered, s->runs);
+    if (s->runs > 0)
+        fprintf(prose, " %4.0f%% to %3.0f%% %9.0f %9.2g ", 100 * s->rate.low, 100 * s->rate.high,
+                s->median_steps, s->median_error);
+    for (rgd_stop stop = RGD_STOP_FITTED; stop < RGD_STOP_INTERRUPTED; stop++)
+        if (s->stops[stop])
+            fprintf(prose, " %ld %s", s->stops[stop], rgd_stop_name(stop));
+    fputc('\n', prose);
+}
+
+static void fill_report(rgd_job *job, const rgd_sweep_state *sweep, const rgd_cell_summary *cells) {
+    rgd_report *report = job->report;
+    const rgd_grid *grid = &sweep->grid;
+    int width = 0;
+    for (int64_t cell = 0; cell < grid->cells; cell++)
+        width = (int)rgd_max(width, snprintf(NULL, 0, "%s", rgd_name_cell(grid, cell, -1).text));
+    fprintf(report->prose, "%*s %11s %13s %9s %9s  %s\n", width, "", "recovered", "95% interval",
+            "steps", "error", "stops");
+    json_t *list = json_array();
+    int64_t unfinished = 0;
+    for (int64_t cell = 0; cell < grid->cells; cell++) {
+        write_cell(report->prose, rgd_name_cell(grid, cell, -1).text, width, &cells[cell]);
+        json_array_append_new(list, cell_json(grid, cell, &cells[cell]));
+        unfinished += cells[cell].unfinished;
+    }
+    const double seconds = rgd_seconds() - job->started;
+    const int64_t trials = grid->cells * sweep->trials;
+    fprintf(report->prose,
+            "%ld of %ld trials are done, after %.3g s. Steps and errors are medians.\n",
+            sweep->trials_done, trials, seconds);
+    if (unfinished > 0)
+        fprintf(report->prose, "%ld run%s out of steps, which is not a failure: raise --steps.\n",
+                unfinished, unfinished == 1 ? " ran" : "s ran");
+    if (sweep->trials_done < trials && job->given->out)
+        fputs("Add --resume to the same command to carry on.\n", report->prose);
+
+    rgd_report_put(report, "version", json_string(rgd_version()));
+    rgd_report_put(report, "settings", rgd_given_json(job->given));
+    rgd_report_put(report, "seconds", json_real(seconds));
+    rgd_report_put(report, "cells", list);
+    job->has_results = true;
+}
+
+static rgd_status write_outputs(const rgd_job *job, rgd_sweep_state *sweep,
+                                const rgd_cell_summary *cells) {
+    const rgd_settings *s = job->given;
+    if (s->out) {
+        RGD_TRY(rgd_journal_close(sweep, job->error));
+        RGD_TRY(rgd_save_cells(sweep, cells, job->error));
+        RGD_TRY(rgd_plot_cells(sweep, cells, s->out, "plot.svg", job->error));
+    }
+    return s->plot ? rgd_plot_cells(sweep, cells, NULL, s->plot, job->error) : RGD_OK;
+}
+
+static rgd_status run_sweep(rgd_job *job, rgd_sweep_state *sweep) {
+    const rgd_settings *s = job->given;
+    RGD_TRY(rgd_sweep_open(sweep, s, job->observer, job->error));
+    if (s->resume && (!s->out || s->force))
+        return RGD_REFUSE(job->error,
+                          "--resume carries on in a folder: give it --out, and no --force");
+    RGD_TRY(rgd_job_prepare_plot(job));
+    if (s->out)
+        RGD_TRY(rgd_journal_open(sweep, job->error));
+    const int64_t cell_count = sweep->grid.cells;
+    rgd_note(job->observer, "%ld cell%s of %ld trial%s on the %s%s", cell_count,
+             cell_count == 1 ? "" : "s", sweep->trials, sweep->trials == 1 ? "" : "s",
+             sweep->cells[0].on_gpu ? "GPU" : "CPU", sweep->trials_done > 0 ? ", resumed" : "");
+
+    const rgd_status ran = rgd_sweep_run(sweep, job->observer, job->error);
+    rgd_cell_summary *cells = rgd_summarise(sweep);
+    if (!cells)
+        return RGD_NO_MEMORY(job->error);
+    fill_report(job, sweep, cells);
+    const rgd_status wrote = write_outputs(job, sweep, cells);
+    free(cells);
+    return wrote != RGD_OK ? wrote : ran;
+}
 
 static rgd_status sweep(rgd_job *job) {
-    return RGD_REFUSE(job->error, "sweep is not built yet");
+    rgd_sweep_state state;
+    const rgd_status status = run_sweep(job, &state);
+    rgd_sweep_close(&state);
+    return status;
 }
 
 RGD_DEFINE_COMMAND(sweep, RGD_SWEEP, sweep)

@@ -14,14 +14,7 @@ static rgd_status prepare_outputs(const rgd_job *job) {
     static const char *const FILES[] = {"summary.json", "weights.npy", "bias.npy",
                                         "trace.csv",    "plot.svg",    NULL};
     const rgd_settings *s = &job->problem.settings;
-    if (s->force && !s->out && !s->plot)
-        return RGD_REFUSE(job->error, "--force has nothing to replace: add --out or --plot");
-    if (s->plot) {
-        const char *ending = strrchr(s->plot, '.');
-        if (!ending || strcasecmp(ending, ".svg") != 0)
-            return RGD_REFUSE(job->error, "--plot writes SVG: end the file's name with .svg");
-        RGD_TRY(rgd_prepare_file(s->plot, s->force, job->error));
-    }
+    RGD_TRY(rgd_job_prepare_plot(job));
     const double bytes = (double)(s->runs * s->dim) * sizeof(double);
     return s->out ? rgd_prepare_folder(s->out, FILES, bytes, s->force, job->error) : RGD_OK;
 }

@@ -18,10 +18,27 @@ typedef struct {
     const rgd_watcher *watcher; // optional
 } rgd_method;
 
-// Descends from `points`, a column for each run, and leaves there the points that the states
-// describe. The results are also whole when it returns RGD_INTERRUPTED.
-rgd_status rgd_descend(rgd_source *source, const rgd_method *method, int64_t runs, double *points,
-                       rgd_run_state *states, const rgd_observer *observer, rgd_error *error);
+// `points` has a column for each run: first the starts, and in the end the points that the states
+// describe.
+typedef struct {
+    rgd_source *source;
+    rgd_method method;
+    int64_t runs;
+    double *points;
+    rgd_run_state *states;
+} rgd_descent;
+
+// Several descents on one back end, which a GPU can take side by side. The results are also whole
+// when it returns RGD_INTERRUPTED.
+rgd_status rgd_descend_together(const rgd_descent *descents, int count,
+                                const rgd_observer *observer, rgd_error *error);
+
+static inline rgd_status rgd_descend(rgd_source *source, const rgd_method *method, int64_t runs,
+                                     double *points, rgd_run_state *states,
+                                     const rgd_observer *observer, rgd_error *error) {
+    const rgd_descent descent = {source, *method, runs, points, states};
+    return rgd_descend_together(&descent, 1, observer, error);
+}
 
 static inline int64_t rgd_steps_taken(const rgd_run_state *state) {
     return state->evaluations - 1;

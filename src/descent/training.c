@@ -41,8 +41,8 @@ rgd_status rgd_open_source(rgd_problem *problem, rgd_backend *backend, const rgd
     return rgd_stored_draw(backend, &problem->data, observer, source, error);
 }
 
-rgd_status rgd_train_runs(rgd_problem *problem, rgd_source *source, const rgd_watcher *watcher,
-                          const rgd_observer *observer, rgd_training *training, rgd_error *error) {
+rgd_status rgd_training_begin(rgd_problem *problem, rgd_source *source, rgd_training *training,
+                              rgd_descent *descent, rgd_error *error) {
     const rgd_settings *s = &problem->settings;
     *training = (rgd_training){
         .count = s->runs,
@@ -52,12 +52,17 @@ rgd_status rgd_train_runs(rgd_problem *problem, rgd_source *source, const rgd_wa
     };
     if (!training->runs || !training->states || !training->points)
         return RGD_NO_MEMORY(error);
-    const rgd_method method = {s->lr, s->bias_lr, s->tol, s->steps, watcher};
-    const rgd_status status =
-        rgd_descend(source, &method, s->runs, training->points, training->states, observer, error);
+    *descent = (rgd_descent){source,
+                             {s->lr, s->bias_lr, s->tol, s->steps, NULL},
+                             s->runs,
+                             training->points,
+                             training->states};
+    return RGD_OK;
+}
 
+void rgd_training_judge(const rgd_problem *problem, rgd_training *training) {
     const rgd_model *model = &problem->data.model;
-    for (int64_t i = 0; i < s->runs; i++) {
+    for (int64_t i = 0; i < training->count; i++) {
         const rgd_run_state *state = &training->states[i];
         const double distance = rgd_relative_error(model, problem->sigma,
                                                    training->points + i * rgd_column_length(model),
@@ -65,6 +70,15 @@ rgd_status rgd_train_runs(rgd_problem *problem, rgd_source *source, const rgd_wa
         training->runs[i] = (rgd_run){state->stop, rgd_steps_taken(state), state->loss, distance,
                                       distance < RGD_RECOVERY_ERROR};
     }
+}
+
+rgd_status rgd_train_runs(rgd_problem *problem, rgd_source *source, const rgd_watcher *watcher,
+                          const rgd_observer *observer, rgd_training *training, rgd_error *error) {
+    rgd_descent descent;
+    RGD_TRY(rgd_training_begin(problem, source, training, &descent, error));
+    descent.method.watcher = watcher;
+    const rgd_status status = rgd_descend_together(&descent, 1, observer, error);
+    rgd_training_judge(problem, training);
     return status;
 }
 

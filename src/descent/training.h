@@ -24,4 +24,9 @@ rgd_status rgd_open_source(rgd_problem *problem, rgd_backend *backend, const rgd
 rgd_status rgd_train_runs(rgd_problem *problem, rgd_source *source, const rgd_watcher *watcher,
                           const rgd_observer *observer, rgd_training *training, rgd_error *error);
 
+// The two ends of rgd_train_runs, for a caller that takes several descents together.
+rgd_status rgd_training_begin(rgd_problem *problem, rgd_source *source, rgd_training *training,
+                              rgd_descent *descent, rgd_error *error);
+void rgd_training_judge(const rgd_problem *problem, rgd_training *training);
+
 void rgd_training_release(rgd_training *training);

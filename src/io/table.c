@@ -29,6 +29,19 @@ void rgd_table_append(rgd_table *table, const double *row) {
     memcpy(rgd_table_row(table, table->rows++), row, row_bytes);
 }
 
+static int by_keys(const void *first, const void *second, void *keys) {
+    const double *a = first, *b = second;
+    int key = 0;
+    while (key + 1 < *(int *)keys && a[key] == b[key])
+        key++;
+    return (a[key] > b[key]) - (a[key] < b[key]);
+}
+
+void rgd_table_sort(rgd_table *table, int64_t first_row, int keys) {
+    qsort_r(rgd_table_row(table, first_row), (size_t)(table->rows - first_row),
+            (size_t)table->columns * sizeof *table->cells, by_keys, &keys);
+}
+
 void rgd_table_release(rgd_table *table) {
     free(table->cells);
     table->cells = NULL;

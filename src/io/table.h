@@ -13,6 +13,8 @@ typedef struct {
 
 rgd_table rgd_table_with(const char *header);
 void rgd_table_append(rgd_table *table, const double *row);
+// Sorts the rows from `first_row` on, by their first `keys` columns.
+void rgd_table_sort(rgd_table *table, int64_t first_row, int keys);
 void rgd_table_release(rgd_table *table);
 
 static inline double *rgd_table_row(const rgd_table *table, int64_t row) {

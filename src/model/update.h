@@ -4,8 +4,7 @@
 // the host looks, `point` and the run's loss therefore belong together.
 #pragma once
 
-#include "model/model.h"
-#include "model/stop.h"
+#include "model/pass.h"
 
 typedef struct {
     rgd_model model;
@@ -18,6 +17,12 @@ typedef struct {
     void *weights; // `next` in the working precision, which is what a pass reads
     rgd_run_state *runs;
 } rgd_update;
+
+// All that it takes to step a problem whose samples are in memory.
+typedef struct {
+    rgd_pass pass;
+    rgd_update update;
+} rgd_stepping;
 
 // Judges a column, given the squared length of the first `dim` entries of its sums.
 RGD_SHARED void rgd_judge_column(const rgd_update *update, int64_t column, double squared_sums) {

@@ -7,7 +7,12 @@
 #include <math.h>
 #include <stdbool.h>
 
-typedef enum { RGD_INPUT_STREAM, RGD_TEACHER_STREAM, RGD_START_STREAM } rgd_stream;
+typedef enum {
+    RGD_INPUT_STREAM,
+    RGD_TEACHER_STREAM,
+    RGD_START_STREAM,
+    RGD_TRIAL_STREAM = 5,
+} rgd_stream;
 
 typedef struct {
     uint64_t seed;

@@ -12,6 +12,7 @@
      &rgd_##kind##_kind,                                                                           \
      least,                                                                                        \
      most,                                                                                         \
+     sizeof(rgd_##kind),                                                                           \
      offsetof(rgd_settings, name),                                                                 \
      offsetof(rgd_settings, given.name)},
 
@@ -28,13 +29,8 @@ static bool *given_flag(const rgd_settings *settings, const rgd_option_row *row)
     return (bool *)((char *)settings + row->given);
 }
 
-// An option's name as the command line spells it.
-typedef struct {
-    char text[48];
-} spelling;
-
-static spelling spell(const char *name) {
-    spelling dashed;
+rgd_spelling rgd_spell(const char *name) {
+    rgd_spelling dashed;
     snprintf(dashed.text, sizeof dashed.text, "--%s", name);
     for (char *underscore; (underscore = strchr(dashed.text, '_'));)
         *underscore = '-';
@@ -69,25 +65,25 @@ void rgd_settings_destroy(rgd_settings *settings) {
     free(settings);
 }
 
-static rgd_status find_row(const char *name, const rgd_option_row **found, rgd_error *error) {
+rgd_status rgd_find_option(const char *name, const rgd_option_row **found, rgd_error *error) {
     FOR_EACH_ROW (row) {
         *found = row;
-        if (strcmp(spell(name).text, spell(row->option.name).text) == 0)
+        if (strcmp(rgd_spell(name).text, rgd_spell(row->option.name).text) == 0)
             return RGD_OK;
     }
-    return RGD_REFUSE(error, "there is no option %s: see --help", spell(name).text);
+    return RGD_REFUSE(error, "there is no option %s: see --help", rgd_spell(name).text);
 }
 
 rgd_status rgd_set(rgd_settings *settings, const char *name, const char *value, rgd_error *error) {
     const rgd_option_row *row;
-    RGD_TRY(find_row(name, &row, error));
+    RGD_TRY(rgd_find_option(name, &row, error));
     rgd_error reason;
     const locale_t locale = rgd_enter_c_locale();
     const rgd_status status = row->kind->parse(row, value, field_of(settings, row), &reason);
     rgd_leave_c_locale(locale);
     if (status != RGD_OK) {
         const int shown = (int)rgd_min((int64_t)strcspn(value, "\r\n"), 80);
-        return RGD_FAIL(error, status, "%s '%.*s%s': %s", spell(name).text, shown, value,
+        return RGD_FAIL(error, status, "%s '%.*s%s': %s", rgd_spell(name).text, shown, value,
                         value[shown] ? "..." : "", reason.message);
     }
     *given_flag(settings, row) = true;
@@ -97,12 +93,12 @@ rgd_status rgd_set(rgd_settings *settings, const char *name, const char *value, 
 rgd_status rgd_set_vector(rgd_settings *settings, const char *name, const double *values,
                           size_t count, rgd_error *error) {
     const rgd_option_row *row;
-    RGD_TRY(find_row(name, &row, error));
+    RGD_TRY(rgd_find_option(name, &row, error));
     if (row->kind != &rgd_VECTOR_kind)
-        return RGD_REFUSE(error, "%s is not a vector: use rgd_set", spell(name).text);
+        return RGD_REFUSE(error, "%s is not a vector: use rgd_set", rgd_spell(name).text);
     rgd_error reason;
     if (rgd_vector_assign(field_of(settings, row), values, (int64_t)count, &reason) != RGD_OK)
-        return RGD_FAIL(error, reason.status, "%s: %s", spell(name).text, reason.message);
+        return RGD_FAIL(error, reason.status, "%s: %s", rgd_spell(name).text, reason.message);
     *given_flag(settings, row) = true;
     return RGD_OK;
 }
@@ -112,7 +108,7 @@ rgd_status rgd_refuse_unused(const rgd_settings *settings, rgd_command command,
     FOR_EACH_ROW (row) {
         if (*given_flag(settings, row) && !(row->option.commands & command))
             return RGD_REFUSE(error, "%s has no effect on %s: leave it out",
-                              spell(row->option.name).text, command_name);
+                              rgd_spell(row->option.name).text, command_name);
     }
     return RGD_OK;
 }
@@ -125,4 +121,23 @@ json_t *rgd_settings_json(const rgd_settings *settings, rgd_command command) {
                                 row->kind->echo(row, field_of(settings, row)));
     }
     return object;
+}
+
+json_t *rgd_given_json(const rgd_settings *settings) {
+    json_t *object = rgd_settings_json(settings, ~0U);
+    FOR_EACH_ROW (row) {
+        if (!rgd_is_given(settings, row))
+            json_object_del(object, row->option.name);
+    }
+    return object;
+}
+
+bool rgd_is_given(const rgd_settings *settings, const rgd_option_row *row) {
+    return *given_flag(settings, row);
+}
+
+void rgd_borrow_option(rgd_settings *settings, const rgd_settings *from,
+                       const rgd_option_row *row) {
+    memcpy(field_of(settings, row), field_of(from, row), row->size);
+    *given_flag(settings, row) = rgd_is_given(from, row);
 }

@@ -26,3 +26,18 @@ rgd_status rgd_refuse_unused(const rgd_settings *settings, rgd_command command,
 
 // Every option that `command` takes; null where it does not apply.
 json_t *rgd_settings_json(const rgd_settings *settings, rgd_command command);
+
+// Only the options that were given.
+json_t *rgd_given_json(const rgd_settings *settings);
+
+// By a name with '-' or '_'.
+rgd_status rgd_find_option(const char *name, const rgd_option_row **row, rgd_error *error);
+bool rgd_is_given(const rgd_settings *settings, const rgd_option_row *row);
+// The option takes its value from `from`, borrowing any memory.
+void rgd_borrow_option(rgd_settings *settings, const rgd_settings *from, const rgd_option_row *row);
+
+// An option's name as the command line spells it.
+typedef struct {
+    char text[48];
+} rgd_spelling;
+rgd_spelling rgd_spell(const char *name);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "io/json.h"
+#include "io/table.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -54,7 +55,10 @@ static rgd_status parse_samples(const rgd_option_row *row, const char *text, voi
 }
 
 static json_t *echo_samples(const rgd_option_row *row, const void *field) {
-    return echo_count(row, &(int64_t){(int64_t)((const rgd_sample_count *)field)->count});
+    const rgd_sample_count *samples = field;
+    if (samples->per_dim)
+        return json_sprintf("%sd", rgd_exact(samples->count).text);
+    return echo_count(row, &(int64_t){(int64_t)(samples->count >= 1 ? samples->count : 0)});
 }
 
 static rgd_status parse_real(const rgd_option_row *row, const char *text, void *field,

@@ -60,6 +60,7 @@ struct rgd_option_row {
     rgd_option option;
     const rgd_kind *kind;
     double least, most;
+    size_t size;
     size_t field, given; // offsets into the settings
 };
 

@@ -1,13 +1,15 @@
 #include "source/routes.h"
 
-enum { BLOCK_ENTRIES = 1 << 21 };
+enum { BLOCK_ENTRIES = 1 << 21, MATRIX_BLOCK_ROWS = 1 << 15 };
 
 typedef enum { GRADIENT, SPREAD, LABELS } goal;
 
 static void general_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch,
                          goal wanted) {
     const int64_t row_entries = pass->model.patches * pass->columns;
-    const int64_t block_rows = rgd_clamp(BLOCK_ENTRIES / row_entries, 1, pass->rows);
+    // A matrix product may add its rows up one by one, in f32.
+    const int64_t most_rows = row_entries > 1 ? rgd_min(MATRIX_BLOCK_ROWS, pass->rows) : pass->rows;
+    const int64_t block_rows = rgd_clamp(BLOCK_ENTRIES / row_entries, 1, most_rows);
     const int64_t z_bytes = rgd_bytes(backend, block_rows * row_entries);
     const int64_t error_bytes =
         wanted == SPREAD ? rgd_bytes(backend, block_rows * pass->columns) : 0;

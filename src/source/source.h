@@ -11,6 +11,8 @@ typedef void rgd_evaluation(rgd_source *source, rgd_pass query);
 struct rgd_source {
     rgd_evaluation *evaluate; // the gradient and the first RGD_PASS_SLOTS slots
     rgd_evaluation *spread;   // optional: the slots for standard errors
+    // Optional: the query with the samples filled in, if `evaluate` is just one pass over them.
+    rgd_pass (*with_samples)(const rgd_source *source, rgd_pass query);
     void (*destroy)(rgd_source *source);
 
     rgd_backend *backend;

@@ -6,7 +6,8 @@
 
 #include <stdlib.h>
 
-static rgd_pass with_samples(const rgd_stored *stored, rgd_pass query) {
+static rgd_pass with_samples(const rgd_source *source, rgd_pass query) {
+    const rgd_stored *stored = (const rgd_stored *)source;
     query.model = stored->source.model;
     query.rows = stored->rows;
     query.x = stored->x;
@@ -16,13 +17,13 @@ static rgd_pass with_samples(const rgd_stored *stored, rgd_pass query) {
 
 static void evaluate(rgd_source *source, rgd_pass query) {
     rgd_stored *stored = (rgd_stored *)source;
-    query = with_samples(stored, query);
+    query = with_samples(source, query);
     rgd_gradient_pass(source->backend, &query, &stored->scratch);
 }
 
 static void spread(rgd_source *source, rgd_pass query) {
     rgd_stored *stored = (rgd_stored *)source;
-    query = with_samples(stored, query);
+    query = with_samples(source, query);
     rgd_spread_pass(source->backend, &query, &stored->scratch);
 }
 
@@ -48,6 +49,7 @@ static rgd_stored *create(rgd_backend *backend, const rgd_model *model, int64_t 
     *stored = (rgd_stored){
         .source = {.evaluate = evaluate,
                    .spread = spread,
+                   .with_samples = with_samples,
                    .destroy = destroy,
                    .backend = backend,
                    .model = *model,

@@ -9,10 +9,15 @@ typedef struct {
     double rate, low, high;
 } rgd_interval;
 
-// Wilson's score interval for a success rate, z standard deviations wide.
-static inline rgd_interval rgd_wilson(int64_t successes, int64_t trials, double z) {
-    const double n = (double)trials, p = (double)successes / n, shift = z * z / (2 * n);
+// Wilson's score interval, z standard deviations wide, for a rate p seen in n trials.
+static inline rgd_interval rgd_wilson_of_rate(double p, double n, double z) {
+    const double shift = z * z / (2 * n);
     const double reach = z * sqrt(p * (1 - p) / n + shift / (2 * n)), scale = 1 + 2 * shift;
-    return (rgd_interval){p, successes == 0 ? 0 : (p + shift - reach) / scale,
-                          successes == trials ? 1 : (p + shift + reach) / scale};
+    const rgd_interval interval = {p, p == 0 ? 0 : (p + shift - reach) / scale,
+                                   p == 1 ? 1 : (p + shift + reach) / scale};
+    return interval;
+}
+
+static inline rgd_interval rgd_wilson(int64_t successes, int64_t trials, double z) {
+    return rgd_wilson_of_rate((double)successes / (double)trials, (double)trials, z);
 }

@@ -21,9 +21,8 @@ TEST(Emulated, TheOrderOfThreadsChangesNoBit) {
 
 TEST(Emulated, TheHostDoesNotWaitAtEveryStep) {
     const size_t before = emulator::synchronisation_count();
-    EXPECT_EQ(Outcome(rgd_train, "dim=30 samples=2000 tol=0 steps=320 device=cuda").run().steps,
-              320);
-    EXPECT_LT(emulator::synchronisation_count() - before, 20U);
+    EXPECT_EQ(Outcome(rgd_train, "dim=30 samples=5000 tol=0 steps=96 device=cuda").run().steps, 96);
+    EXPECT_LT(emulator::synchronisation_count() - before, 12U);
 }
 
 // With the device left to `auto`, so that a quiet move to the CPU would show.
@@ -54,6 +53,12 @@ TEST(Emulated, EveryFailedCallIsAnErrorAndLeaksNothing) {
         }
         EXPECT_LE(unnoticed, 8U) << options;
     }
+}
+
+TEST(Emulated, SmallTrialsShareTheirLaunches) {
+    const size_t before = emulator::launch_count();
+    EXPECT_EQ(Outcome(rgd_sweep, "dim=4 samples=60 trials=8").number("cells.0.recovered"), 8);
+    EXPECT_EQ(emulator::launch_count() - before, 8 * 2 + 1U); // each one's samples and labels
 }
 
 TEST(Emulated, AProblemTooLargeForTheCardIsRefused) {

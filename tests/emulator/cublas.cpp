@@ -67,12 +67,16 @@ template <typename T>
 void multiply(double alpha, Matrices<const T> a, Matrices<const T> b, double beta, Matrices<T> c,
               int64_t batches) {
     const int64_t depth = alpha == 0 ? 0 : a.columns;
+    // A matrix product is at worst one serial sum in T. A vector product is split among threads.
+    const bool serial = c.columns > 1 || batches > 1;
     for (int64_t batch = 0; batch < batches; ++batch)
         for (int64_t column = 0; column < c.columns; ++column)
             for (int64_t row = 0; row < c.rows; ++row) {
                 double sum = 0;
-                for (int64_t k = 0; k < depth; ++k)
+                for (int64_t k = 0; k < depth; ++k) {
                     sum += static_cast<double>(a(batch, row, k)) * b(batch, k, column);
+                    sum = serial ? static_cast<T>(sum) : sum;
+                }
                 T &result = c(batch, row, column);
                 result = static_cast<T>(alpha * sum + (beta == 0 ? 0 : beta * result));
             }

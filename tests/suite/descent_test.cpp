@@ -60,7 +60,7 @@ TEST_P(Descent, SaysWhyItStoppedAndWhatToDo) {
         {"lr=4", "stalled", "oscillating"},
         {"lr=1e-12", "stalled", "too small"},
         {"dim=40 samples=20 teacher-bias=4 init-bias=4", "fitted",
-         "cannot determine 40 parameters: raise --samples"},
+         "cannot determine 41 parameters: raise --samples"},
     };
     for (const auto &[options, stop, advice] : cases) {
         const Outcome trained(rgd_train, on("dim=6 samples=100 ") + " " + options);
@@ -140,6 +140,14 @@ TEST(Precision, LongRowsStillFitInSinglePrecision) {
         rgd_train, Settings("samples=24 steps=0 device=cpu").with("teacher", v).with("init", v));
     EXPECT_EQ(trained.run().stop, RGD_STOP_FITTED);
     EXPECT_GT(trained.run().loss, 0);
+}
+
+ON_DEVICES(SharedRuns, "cuda", "cpu");
+
+TEST_P(SharedRuns, ManyRunsOnLongRowsStillFitInSinglePrecision) {
+    const Outcome trained(rgd_train, on("dim=12000 samples=60 runs=5 steps=0") +
+                                         " teacher=uniform:0.01:0.01 init=uniform:0.01:0.01");
+    EXPECT_EQ(trained.run(4).stop, RGD_STOP_FITTED);
 }
 
 TEST(Precision, ATolerancePastRoundingIsExplained) {

@@ -60,13 +60,15 @@ static void in_parallel(const cpu_backend *cpu, int64_t count,
 
 // Where share `index` of `count` nearly equal ones begins.
 static int64_t share_start(int64_t total, int64_t count, int64_t index) {
-    return total / count * index + rgd_min(index, total % count);
+    return total * index / count;
 }
 
 // ---- Passes: each block of rows has its own sums, which are added in a fixed order. The blocks
 // depend on the shape alone, so the thread count cannot change a bit of the result.
 
 enum { MAX_BLOCKS = 256, MIN_BLOCK_WORK = 1 << 15, MIN_BLOCK_PATCHES = 256, SUMS_PER_TASK = 4096 };
+
+enum { WHOLE_GROUPS = 48 }; // rows: a multiple of every kernel's group
 
 typedef struct {
     const cpu_backend *cpu;
@@ -81,21 +83,28 @@ static int64_t count_blocks(const rgd_pass *pass) {
     const int64_t affordable =
         rgd_max(2, pass->rows * rgd_input_length(&pass->model) / rgd_column_length(&pass->model) /
                        (MIN_BLOCK_PATCHES * pass->columns));
-    const int64_t most = rgd_min(rgd_min(worth_a_thread, affordable), pass->rows);
+    const int64_t most = rgd_min(rgd_min(worth_a_thread, affordable),
+                                 rgd_max(rgd_min(2, pass->rows), pass->rows / WHOLE_GROUPS));
     int64_t blocks = 1;
     while (blocks < MAX_BLOCKS && 2 * blocks <= most)
         blocks *= 2;
     return blocks;
 }
 
+static int64_t block_start(const blocked_job *work, int64_t block) {
+    const int64_t rows = work->job->pass->rows,
+                  unit = rows >= work->blocks * WHOLE_GROUPS ? WHOLE_GROUPS : 1;
+    return block == work->blocks ? rows : share_start(rows / unit, work->blocks, block) * unit;
+}
+
 static void run_block(const void *context, int64_t block, int thread) {
     const blocked_job *work = context;
-    const int64_t rows = work->job->pass->rows, first = share_start(rows, work->blocks, block);
+    const int64_t first = block_start(work, block);
     double *sums = (double *)work->cpu->partials.memory + block * work->sum_count;
     memset(sums, 0, (size_t)work->sum_count * sizeof *sums);
-    work->cpu->kernels->run_block(
-        work->job, first, share_start(rows, work->blocks, block + 1) - first, sums,
-        (char *)work->cpu->workspaces.memory + thread * work->workspace_bytes);
+    work->cpu->kernels->run_block(work->job, first, block_start(work, block + 1) - first, sums,
+                                  (char *)work->cpu->workspaces.memory +
+                                      thread * work->workspace_bytes);
 }
 
 static void add_blocks(const void *context, int64_t task, int thread) {
@@ -141,6 +150,8 @@ static void spread(rgd_backend *backend, const rgd_pass *pass, const void *z, co
 }
 
 static bool fused_pass(rgd_backend *backend, const rgd_pass *pass) {
+    if (rgd_backend_failed(backend) || rgd_all_stopped(pass))
+        return true;
     rgd_host_clear(backend, pass->sums,
                    pass->columns * rgd_column_length(&pass->model) * (int)sizeof(double));
     run_job(backend, (rgd_cpu_job){pass, RGD_FUSED, NULL, NULL});
@@ -188,8 +199,10 @@ static void read_share(const void *context, int64_t share, int thread) {
 }
 
 static void read_memory(rgd_backend *backend, const void *memory, int64_t bytes, int pattern) {
-    const int threads = backend->engine.threads;
-    const read_job job = {(cpu_backend *)backend, memory, bytes / threads / 64 * 64, 1 << pattern};
+    const int64_t threads =
+        rgd_clamp(bytes / rgd_bytes(backend, MIN_BLOCK_WORK), 1, backend->engine.threads);
+    const read_job job = {(cpu_backend *)backend, memory, bytes / threads / 64 * 64,
+                          2 + 2 * pattern};
     if (!rgd_backend_failed(backend))
         in_parallel(job.cpu, threads, read_share, &job);
 }

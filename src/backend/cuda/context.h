@@ -9,6 +9,7 @@
 
 typedef struct {
     rgd_backend base;
+    int device;
     rgd_queue queue;
     cublasHandle_t blas;
     curandGenerator_t generator; // for benchmarks; made on first use
@@ -36,6 +37,8 @@ void rgd_cuda_residual(rgd_backend *backend, const rgd_pass *pass, void *z, void
 void rgd_cuda_accumulate(rgd_backend *backend, const rgd_pass *pass, const void *z);
 void rgd_cuda_spread(rgd_backend *backend, const rgd_pass *pass, const void *z, const void *errors);
 bool rgd_cuda_fused_pass(rgd_backend *backend, const rgd_pass *pass);
+
+bool rgd_cuda_take_steps(rgd_backend *backend, const rgd_stepping *problems, int count, int steps);
 
 // vendor_random.c
 void rgd_cuda_vendor_draw(rgd_backend *backend, float *normals, int64_t count);

@@ -46,7 +46,8 @@ static void copy(rgd_backend *backend, void *to, const void *from, int64_t bytes
 static bool owns(rgd_backend *backend, const void *memory) {
     struct cudaPointerAttributes attributes = {0};
     CHECKED(backend, cudaPointerGetAttributes(&attributes, memory));
-    return attributes.type == cudaMemoryTypeDevice;
+    return attributes.type == cudaMemoryTypeDevice &&
+           attributes.device == ((rgd_cuda *)backend)->device;
 }
 
 static void draw(rgd_backend *backend, const rgd_law *law, int64_t first_row, int64_t rows,
@@ -93,6 +94,7 @@ static const rgd_backend_operations OPERATIONS = {
     .spread = rgd_cuda_spread,
     .fused_pass = rgd_cuda_fused_pass,
     .update = update,
+    .take_steps = rgd_cuda_take_steps,
     .read = read_memory,
     .vendor_draw = rgd_cuda_vendor_draw,
 };
@@ -111,7 +113,7 @@ static void upload_ones(rgd_cuda *cuda) {
 
 static void start(rgd_cuda *cuda) {
     rgd_backend *backend = &cuda->base;
-    int count = 0, device = 0;
+    int count = 0;
     const cudaError_t found = cudaGetDeviceCount(&count);
     if (found == cudaErrorNoDevice || found == cudaErrorInsufficientDriver ||
         found == cudaErrorStubLibrary) {
@@ -121,14 +123,17 @@ static void start(rgd_cuda *cuda) {
     rgd_check_runtime(backend, found, "cudaGetDeviceCount");
 
     struct cudaDeviceProp card = {0};
-    CHECKED(backend, cudaGetDevice(&device));
-    CHECKED(backend, cudaGetDeviceProperties(&card, device));
+    CHECKED(backend, cudaGetDevice(&cuda->device));
+    CHECKED(backend, cudaGetDeviceProperties(&card, cuda->device));
     if (!rgd_backend_failed(backend) && card.major < OLDEST_ARCHITECTURE)
         rgd_describe(&backend->failure, RGD_BAD_INPUT,
                      "the %s has compute capability %d.%d, and %d.0 is needed", card.name,
                      card.major, card.minor, OLDEST_ARCHITECTURE);
     snprintf(backend->description, sizeof backend->description, "%s", card.name);
-    cuda->queue.multiprocessors = card.multiProcessorCount;
+    // With few multiprocessors, small test cases go round the kernels' loops as large ones do.
+    const char *cap = getenv("RELUGD_MULTIPROCESSORS");
+    cuda->queue.multiprocessors =
+        (int)rgd_clamp(cap ? strtol(cap, NULL, 10) : INT32_MAX, 1, card.multiProcessorCount);
 
     CHECKED(backend, cudaStreamCreateWithFlags(&cuda->queue.stream, cudaStreamNonBlocking));
     CHECKED(backend, cublasCreate(&cuda->blas));

@@ -5,41 +5,51 @@
 // Rows at least this long have enough entries to fill the card without the rows that are skipped.
 enum { SPARSE_FROM = 4096 };
 
+// cuBLAS adds up each entry of a matrix product in one serial sum. A dot product longer than this
+// would round off more than the default tolerance allows, so it is taken in pieces.
+enum { LONGEST_DOT = 512 };
+
 // One factor of a batch of products: column-major, with a step from one patch's matrix to the next.
 typedef struct {
     const void *data;
     int64_t leading, patch_step;
 } factor;
 
-// c = op(X's patch j) b, for every patch j. op(X) is m by k.
+static bool is_one_vector(const rgd_pass *pass) {
+    return pass->columns == 1 && pass->model.patches == 1;
+}
+
+// c = op(X's patch j) b for every patch j, over `dim` of its entries from `first` on. Entries after
+// the first add to c.
 static void multiply_patches(rgd_backend *backend, const rgd_pass *pass, cublasOperation_t op,
-                             factor b, factor c) {
-    static const float F[] = {1, 0};
-    static const double D[] = {1, 0};
+                             int64_t first, int64_t dim, factor b, factor c) {
+    const float f_one = 1, f_keep = (float)(first > 0);
+    const double d_one = 1, d_keep = first > 0;
     cublasHandle_t blas = ((rgd_cuda *)backend)->blas;
     const rgd_model *model = &pass->model;
     const bool single = backend->engine.precision == RGD_F32;
-    const bool vector = pass->columns == 1 && model->patches == 1;
-    const int64_t dim = model->dim, rows = pass->rows, leading = rgd_input_length(model);
+    const int64_t rows = pass->rows, leading = rgd_input_length(model);
     const int64_t m = op == CUBLAS_OP_T ? rows : dim, k = op == CUBLAS_OP_T ? dim : rows;
+    const void *x = (const char *)pass->x + rgd_bytes(backend, first);
+    const void *by = (const char *)b.data + rgd_bytes(backend, first);
     void *result = (void *)c.data;
 
-    if (vector && single)
-        CHECKED(backend, cublasSgemv_64(blas, op, dim, rows, &F[0], pass->x, leading, b.data, 1,
-                                        &F[1], result, 1));
-    else if (vector)
-        CHECKED(backend, cublasDgemv_64(blas, op, dim, rows, &D[0], pass->x, leading, b.data, 1,
-                                        &D[1], result, 1));
+    if (is_one_vector(pass) && single)
+        CHECKED(backend,
+                cublasSgemv_64(blas, op, dim, rows, &f_one, x, leading, by, 1, &f_keep, result, 1));
+    else if (is_one_vector(pass))
+        CHECKED(backend,
+                cublasDgemv_64(blas, op, dim, rows, &d_one, x, leading, by, 1, &d_keep, result, 1));
     else if (single)
-        CHECKED(backend, cublasSgemmStridedBatched_64(
-                             blas, op, CUBLAS_OP_N, m, pass->columns, k, &F[0], pass->x, leading,
-                             model->stride, b.data, b.leading, b.patch_step, &F[1], result,
-                             c.leading, c.patch_step, model->patches));
+        CHECKED(backend, cublasSgemmStridedBatched_64(blas, op, CUBLAS_OP_N, m, pass->columns, k,
+                                                      &f_one, x, leading, model->stride, by,
+                                                      b.leading, b.patch_step, &f_keep, result,
+                                                      c.leading, c.patch_step, model->patches));
     else
-        CHECKED(backend, cublasDgemmStridedBatched_64(
-                             blas, op, CUBLAS_OP_N, m, pass->columns, k, &D[0], pass->x, leading,
-                             model->stride, b.data, b.leading, b.patch_step, &D[1], result,
-                             c.leading, c.patch_step, model->patches));
+        CHECKED(backend, cublasDgemmStridedBatched_64(blas, op, CUBLAS_OP_N, m, pass->columns, k,
+                                                      &d_one, x, leading, model->stride, by,
+                                                      b.leading, b.patch_step, &d_keep, result,
+                                                      c.leading, c.patch_step, model->patches));
 }
 
 static factor z_factor(const rgd_pass *pass, const void *z) {
@@ -63,9 +73,13 @@ static void add_slots(rgd_cuda *cuda, const rgd_pass *pass, int blocks) {
 }
 
 void rgd_cuda_project(rgd_backend *backend, const rgd_pass *pass, void *z) {
-    multiply_patches(backend, pass, CUBLAS_OP_T,
-                     (factor){pass->weights, rgd_column_length(&pass->model), 0},
-                     z_factor(pass, z));
+    const int64_t dim = pass->model.dim;
+    const bool whole = is_one_vector(pass) || backend->engine.precision == RGD_F64;
+    const int64_t piece = whole ? dim : LONGEST_DOT;
+    const factor weights = {pass->weights, rgd_column_length(&pass->model), 0};
+    for (int64_t first = 0; first < dim; first += piece)
+        multiply_patches(backend, pass, CUBLAS_OP_T, first, rgd_min(piece, dim - first), weights,
+                         z_factor(pass, z));
 }
 
 void rgd_cuda_residual(rgd_backend *backend, const rgd_pass *pass, void *z, void *errors) {
@@ -90,28 +104,52 @@ void rgd_cuda_accumulate(rgd_backend *backend, const rgd_pass *pass, const void 
     const rgd_model *model = &pass->model;
     // The fused route comes here with rows too long to hold on chip. It cannot read them once, but
     // it can leave the inactive ones out of the second reading.
-    const bool sparse = backend->engine.route == RGD_ROUTE_FUSED && pass->columns == 1 &&
-                        model->patches == 1 && model->dim >= SPARSE_FROM;
+    const bool sparse = backend->engine.route == RGD_ROUTE_FUSED && is_one_vector(pass) &&
+                        model->dim >= SPARSE_FROM;
     const int64_t count = sparse ? rgd_sparse_slices(&cuda->queue, pass) : model->patches;
     const int64_t entries = pass->columns * model->dim;
     void *parts = rgd_reserve(backend, &cuda->partials, rgd_bytes(backend, count * entries));
     if (sparse)
         CHECKED(backend, rgd_launch_sparse_accumulate(&cuda->queue, pass, z, parts));
     else
-        multiply_patches(backend, pass, CUBLAS_OP_N, z_factor(pass, z),
+        multiply_patches(backend, pass, CUBLAS_OP_N, 0, model->dim, z_factor(pass, z),
                          (factor){parts, model->dim, entries});
     CHECKED(backend, rgd_launch_add_parts(&cuda->queue, pass, parts, count));
 }
 
 bool rgd_cuda_fused_pass(rgd_backend *backend, const rgd_pass *pass) {
     rgd_cuda *cuda = (rgd_cuda *)backend;
-    const int blocks = rgd_fused_blocks(&cuda->queue, pass);
+    const bool neuron = pass->model.patches == 1;
+    const int blocks = (neuron ? rgd_neuron_blocks : rgd_convnet_blocks)(&cuda->queue, pass);
     if (blocks == 0)
         return false;
     const int64_t count = pass->columns * rgd_column_length(&pass->model);
     double *partials = reserve_partials(cuda, blocks * count);
-    CHECKED(backend, rgd_launch_fused(&cuda->queue, pass, partials));
+    if (neuron)
+        CHECKED(backend, rgd_launch_neuron(&cuda->queue, pass, partials));
+    else
+        CHECKED(backend, rgd_launch_convnet(&cuda->queue, pass, partials));
     CHECKED(backend, cublasDgemv_64(cuda->blas, CUBLAS_OP_N, count, blocks, &ONE, partials, count,
                                     cuda->ones.memory, 1, &ZERO, pass->sums, 1));
+    return true;
+}
+
+bool rgd_cuda_take_steps(rgd_backend *backend, const rgd_stepping *problems, int count, int steps) {
+    rgd_cuda *cuda = (rgd_cuda *)backend;
+    // One multiprocessor does about this many multiply-adds in the time of a step's launches. Many
+    // problems share that cost, and may be larger.
+    const double most_work = 0x1p17 * (double)rgd_clamp(count / 2, 1, 32);
+    int64_t most_columns = 0;
+    for (const rgd_stepping *problem = problems; problem < problems + count; problem++) {
+        const rgd_model *model = &problem->pass.model;
+        if ((double)problem->pass.rows * (double)(model->patches * model->dim) > most_work ||
+            backend->engine.route != RGD_ROUTE_FUSED || !rgd_fits_resident(&cuda->queue, model))
+            return false;
+        most_columns = rgd_max(most_columns, problem->pass.columns);
+    }
+    const int64_t bytes = count * (int64_t)sizeof *problems;
+    rgd_stepping *listed = rgd_reserve(backend, &cuda->partials, bytes);
+    backend->ops->copy(backend, listed, problems, bytes);
+    CHECKED(backend, rgd_launch_resident(&cuda->queue, listed, count, most_columns, steps));
     return true;
 }

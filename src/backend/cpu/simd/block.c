@@ -1,7 +1,5 @@
-// A pass over a block of rows, one tile at a time. A tile is small enough to stay in cache between
-// the stages, so running them together reads X from memory once.
-
-#include "backend/cpu/simd/neuron.h"
+// A pass over a block of rows, one tile at a time: any stages, for any shape. A tile is small
+// enough to stay in cache between the stages, so running them together reads X from memory once.
 #include "backend/cpu/simd/products.h"
 #include "backend/cpu/simd/residual.h"
 #include "backend/cpu/simd/variant.h"
@@ -19,6 +17,7 @@ typedef struct {
     real *z; // columns by capacity
     real *kept_residuals, *errors;
     real *gradient; // columns
+    void *fused;
     int64_t bytes;
 } workspace;
 
@@ -43,6 +42,7 @@ static workspace lay_out(const rgd_pass *pass, uintptr_t memory) {
     space.kept_residuals = carve(&space, memory, space.capacity, sizeof(real));
     space.errors = carve(&space, memory, space.tile_rows, sizeof(real));
     space.gradient = carve(&space, memory, pass->columns * rgd_column_length(model), sizeof(real));
+    space.fused = carve(&space, memory, IN_VARIANT(fused_scratch_bytes)(pass), 1);
     return space;
 }
 
@@ -126,11 +126,12 @@ void IN_VARIANT(run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t ro
     const workspace space = lay_out(job->pass, (uintptr_t)memory);
     const int64_t sum_count = job->pass->columns * rgd_column_length(model);
     memset(space.gradient, 0, (size_t)sum_count * sizeof(real));
-    if (job->stages == RGD_FUSED && model->patches == 1 && job->pass->columns == 1) {
-        const int64_t taken = fused_neuron(job->pass, first_row, rows, space.gradient, sums);
+    if (job->stages == RGD_FUSED) {
+        const int64_t taken =
+            IN_VARIANT(run_fused)(job->pass, first_row, rows, space.fused, space.gradient, sums);
         first_row += taken, rows -= taken;
     }
-    for (int64_t j = 0; j < model->patches; j++)
+    for (int64_t j = 0; j < model->patches && rows > 0; j++)
         for (int64_t i = 0; i < rgd_min(rows, space.tile_rows); i++)
             space.offsets[i * model->patches + j] = i * rgd_input_length(model) + j * model->stride;
 

@@ -1,121 +1,88 @@
-// The fused pass of one single neuron: the hot loop of the whole library.
-//
-// It takes one row from each of several distant stretches of X, so that the hardware prefetches
-// several streams, and it never computes for long enough to let them drain.
+// The fused pass of single neurons, with vectors along the rows: the library's hot loops.
+// Each adds to the gradient columns g, and to a lane_sums for each column.
 #pragma once
 
 #include "backend/cpu/simd/products.h"
-#include "model/activation.h"
-#include "model/pass.h"
+#include "backend/cpu/simd/row_groups.h"
 
-enum {
-    GROUPS_PER_FLUSH = 256,          // keeps the f32 sums short
-    SHORT_ROW = 4096 / sizeof(real), // the longest
-    LONG_GROUP = 6,
-    LONG_CHUNK = 1024 / sizeof(real),
-};
-
-// `count` groups of rows. Each group's rows lie `stretch` rows apart, and follow the last group's.
-typedef struct {
-    const real *x, *y, *w;
-    real bias;
-    int64_t dim, count, stretch;
-} row_groups;
-
-typedef struct {
-    double squares[GROUP];
-    real slopes[GROUP], active[GROUP];
-} lane_sums;
-
-SPECIALISED void group_residuals(const int rows, const row_groups *groups, int64_t group, real *z,
-                                 lane_sums *sums) {
-#pragma omp simd
-    for (int i = 0; i < rows; i++) {
-        const real input = z[i] + groups->bias, output = rgd_activate(input);
-        const real error = output - groups->y[group + i * groups->stretch];
-        z[i] = rgd_backpropagate(input, error);
-        sums->squares[i] += (double)error * error;
-        sums->slopes[i] += z[i];
-        sums->active[i] += output > 0 ? 1 : 0;
-    }
-}
-
-// A group of short rows is done with before the next is begun. `dim` may be rounded up.
-SPECIALISED lane_sums short_rows(const row_groups groups, const int64_t dim, real *g) {
+// One column. A group is done with before the next is begun. `dim` may be rounded up.
+SPECIALISED void short_rows(const row_groups groups, const int64_t dim, real *g,
+                            lane_sums *result) {
     int64_t offsets[GROUP];
-    for (int i = 0; i < GROUP; i++)
-        offsets[i] = i * groups.stretch * groups.dim;
-    lane_sums sums = {0};
+    find_offsets(GROUP, &groups, offsets);
+    const real bias = column_bias(&groups, 0);
+    lane_sums sums = {0}; // a copy that can live in registers
     for (int64_t group = 0; group < groups.count; group++) {
-        const patch_list rows = {groups.x + group * groups.dim, offsets, GROUP, dim};
+        const patch_list rows = {groups.x + group * groups.row_length, offsets, GROUP, dim};
         real z[GROUP];
-        project_patches(rows, groups.w, z);
-        group_residuals(GROUP, &groups, group, z, &sums);
+        project_patches(rows, groups.weights, z);
+        group_residuals(GROUP, &groups, group, bias, z, &sums);
         accumulate_group(rows, z, g);
     }
-    return sums;
+    *result = sums;
 }
 
-// Long rows take turns, a chunk at a time: the dot products of one group, from memory, and the
-// accumulation of the active rows of the last, from cache.
-static lane_sums long_rows(const row_groups groups, real *g) {
-    int64_t offsets[LONG_GROUP], active_offsets[LONG_GROUP + GROUP];
-    for (int i = 0; i < LONG_GROUP; i++)
-        offsets[i] = i * groups.stretch * groups.dim;
-    real residuals[LONG_GROUP + GROUP];
-    patch_list active = {groups.x, active_offsets, 0, groups.dim};
-    lane_sums sums = {0};
-    for (int64_t group = 0; group < groups.count; group++) {
-        const real *x = groups.x + group * groups.dim;
-        double totals[LONG_GROUP] = {0};
-        real z[GROUP];
-        for (int64_t t = 0; t < groups.dim; t += LONG_CHUNK) {
-            const int64_t length = rgd_min(LONG_CHUNK, groups.dim - t);
-            dot_group(LONG_GROUP, 1, x + t, offsets, groups.w + t, 0, length, z);
-            for (int i = 0; i < LONG_GROUP; i++)
-                totals[i] += z[i];
-            if (active.count > 0)
-                accumulate_patches((patch_list){active.x + t, active_offsets, active.count, length},
-                                   residuals, g + t);
-        }
-        for (int i = 0; i < LONG_GROUP; i++)
-            z[i] = (real)totals[i];
-        group_residuals(LONG_GROUP, &groups, group, z, &sums);
-        active = keep_nonzero((patch_list){x, offsets, LONG_GROUP, groups.dim}, z, active_offsets,
-                              residuals);
+enum { CHUNK = 1024 / sizeof(real) };
+
+// The rows of the last group that one column has yet to accumulate.
+typedef struct {
+    int64_t count, offsets[MOST_GROUP_ROWS + GROUP];
+    real residuals[MOST_GROUP_ROWS + GROUP];
+} active_rows;
+
+// Adds one chunk's share of the dot products, `high` rows by `wide` columns at a time.
+SPECIALISED void project_chunk(const int rows, const int high, const int wide, const real *x,
+                               const int64_t *offsets, const real *w, int64_t column_length,
+                               int64_t length, double (*totals)[MOST_GROUP_ROWS]) {
+    for (int first = 0; first < rows; first += high) {
+        real dots[GROUP];
+        dot_group(high, wide, x, offsets + first, w, column_length, length, dots);
+        UNROLL
+        for (int i = 0; i < high * wide; i++)
+            totals[i / high][first + i % high] += dots[i];
     }
-    accumulate_patches(active, residuals, g);
-    return sums;
 }
 
-// Adds to `sums`, through g, which is zero before and after. Returns how many of the rows it took,
-// from the first on; fewer than two groups are left.
-static int64_t fused_neuron(const rgd_pass *pass, int64_t first_row, int64_t rows, real *g,
-                            double *sums) {
-    const int64_t dim = pass->model.dim, bias = rgd_slot(&pass->model, RGD_BIAS);
-    const int64_t group_rows = dim <= SHORT_ROW ? GROUP : LONG_GROUP;
-    const real *w = pass->weights;
-    int64_t stretch = rows / group_rows;
-    if (stretch % 32 == 0 && stretch > 0 &&
-        dim <= SHORT_ROW) // or the streams would share cache sets
-        stretch--;
-    for (int64_t done = 0; done < stretch; done += GROUPS_PER_FLUSH) {
-        const row_groups groups = {(const real *)pass->x + (first_row + done) * dim,
-                                   (const real *)pass->y + first_row + done,
-                                   w,
-                                   w[bias],
-                                   dim,
-                                   rgd_min(GROUPS_PER_FLUSH, stretch - done),
-                                   stretch};
-        const lane_sums lanes = dim <= LANES       ? short_rows(groups, LANES, g)
-                                : dim <= SHORT_ROW ? short_rows(groups, dim, g)
-                                                   : long_rows(groups, g);
-        for (int i = 0; i < GROUP; i++) {
-            sums[bias + RGD_BIAS] += lanes.slopes[i];
-            sums[bias + RGD_SQUARED_ERRORS] += lanes.squares[i];
-            sums[bias + RGD_ACTIVE] += lanes.active[i];
+// The two products take turns, a chunk at a time: the dot products of one group, from memory, and
+// the accumulation of the active rows of the last, from cache. All columns share each chunk.
+SPECIALISED void long_rows(const row_groups groups, const int rows, const int columns, real *g,
+                           lane_sums *sums) {
+    const int64_t dim = groups.model.dim, column_length = rgd_column_length(&groups.model);
+    int64_t offsets[MOST_GROUP_ROWS];
+    find_offsets(rows, &groups, offsets);
+    active_rows active[BAND];
+    for (int c = 0; c < columns; c++)
+        active[c].count = 0;
+
+    // One turn more than there are groups, to accumulate the last.
+    for (int64_t group = 0; group <= groups.count; group++) {
+        const real *x = groups.x + group * dim;
+        const int projected = group < groups.count ? columns : 0;
+        double totals[BAND][MOST_GROUP_ROWS];
+        memset(totals, 0, columns * sizeof *totals);
+        for (int64_t t = 0; t < dim; t += CHUNK) {
+            const int64_t length = rgd_min(CHUNK, dim - t);
+            int c = 0;
+            for (; c + 2 <= projected; c += 2)
+                project_chunk(rows, GROUP / 2, 2, x + t, offsets, column_weights(&groups, c) + t,
+                              column_length, length, totals + c);
+            if (c < projected)
+                project_chunk(rows, rows < GROUP ? rows : GROUP, 1, x + t, offsets,
+                              column_weights(&groups, c) + t, 0, length, totals + c);
+            for (c = 0; c < columns; c++)
+                if (active[c].count > 0)
+                    accumulate_patches(
+                        (patch_list){x - dim + t, active[c].offsets, active[c].count, length},
+                        active[c].residuals, g + c * column_length + t);
         }
-        flush_gradient(g, dim, sums);
+        for (int c = 0; c < projected; c++) {
+            real z[MOST_GROUP_ROWS];
+            for (int i = 0; i < rows; i++)
+                z[i] = (real)totals[c][i];
+            group_residuals(rows, &groups, group, column_bias(&groups, c), z, &sums[c]);
+            active[c].count = keep_nonzero((patch_list){x, offsets, rows, dim}, z,
+                                           active[c].offsets, active[c].residuals)
+                                  .count;
+        }
     }
-    return stretch * group_rows;
 }

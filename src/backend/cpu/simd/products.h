@@ -67,9 +67,7 @@ SPECIALISED void accumulate_strip(const int wide, patch_list patches, const real
             sums[s] += r[i + s / wide] *
                        load(patches.x + patches.offsets[i + s / wide] + s % wide * LANES);
     }
-    UNROLL
-    for (int s = deep * wide - 1; s >= wide; s--)
-        sums[s - wide] += sums[s];
+    merge_strip(wide, sums);
     UNROLL
     for (int s = 0; s < wide; s++)
         store(g + s * LANES, load(g + s * LANES) + sums[s]);

@@ -21,18 +21,27 @@ static void update(const rgd_update *shared) {
     }
 }
 
-// One core draws the most from memory through several distant streams at once.
-static void read_streams(const void *memory, int64_t bytes, int streams) {
-    const int64_t length = bytes / (int)sizeof(real) / streams / LINE * LINE;
-    lane_mask seen = {0};
-    for (int64_t i = 0; i < length; i += LINE)
-        for (int stream = 0; stream < streams; stream++) {
-            UNROLL
-            for (int part = 0; part < LINE; part += LANES)
-                seen |= (lane_mask)load((const real *)memory + stream * length + i + part);
-        }
-    volatile lane_mask kept = seen;
+SPECIALISED void read_in(const int streams, const real *memory, int64_t bytes) {
+    // An odd number of lines apart, or the streams would share cache sets.
+    const int64_t lines = bytes / 64 / streams,
+                  length = (lines - (lines > 64 && lines % 2 == 0)) * LINE;
+    lane_mask seen[2] = {0};
+    for (int64_t i = 0; i < length; i += LINE) {
+        UNROLL
+        for (int part = 0; part < streams * LINE / LANES; part++)
+            seen[part % 2] |= (lane_mask)load(memory + part / (LINE / LANES) * length + i +
+                                              part % (LINE / LANES) * LANES);
+    }
+    volatile lane_mask kept = seen[0] | seen[1];
     (void)kept;
+}
+
+// How many distant streams draw the most from memory varies with the processor.
+static void read_streams(const void *memory, int64_t bytes, int streams) {
+    UNROLL
+    for (int constant = 2; constant <= 8; constant += 2)
+        if (streams == constant)
+            read_in(constant, memory, bytes);
 }
 
 const rgd_cpu_kernels VARIANT = {

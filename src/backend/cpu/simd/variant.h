@@ -8,3 +8,9 @@ int64_t IN_VARIANT(workspace_bytes)(const rgd_pass *pass);
 void IN_VARIANT(run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t rows, double *sums,
                            void *workspace);
 void IN_VARIANT(draw)(const rgd_law *law, int64_t first_row, int64_t rows, void *x);
+
+// The fused kernels. They add to `sums`, through gradient columns g that are zero before and after,
+// and return how many of the rows they took, from the first on. The tiles of block.c take the rest.
+int64_t IN_VARIANT(fused_scratch_bytes)(const rgd_pass *pass);
+int64_t IN_VARIANT(run_fused)(const rgd_pass *pass, int64_t first_row, int64_t rows, void *scratch,
+                              real *g, double *sums);

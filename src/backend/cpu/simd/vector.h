@@ -22,7 +22,7 @@
 #define SPECIALISED static inline __attribute__((always_inline))
 
 typedef REAL real;
-typedef real vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef real vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
 typedef __typeof__(_Generic((real)0, float : (int32_t)0, double : (int64_t)0)) lane_index;
 typedef lane_index lane_mask __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -49,19 +49,33 @@ SPECIALISED void store(real *to, vector value) {
 #define SHUFFLE(result, a, b, picks) (result) = __builtin_shuffle(a, b, picks)
 #endif
 
-// Adds lanes that lie `distance` apart: a's sums land where that bit of the lane is clear, b's
-// where it is set.
-SPECIALISED vector fold(vector a, vector b, int distance) {
+// Swaps the lanes of a that have the bit `distance` set with the lanes of b that have it clear.
+SPECIALISED void exchange(vector *a, vector *b, int distance) {
     lane_mask low = {0}, high = {0};
     UNROLL
     for (int l = 0; l < LANES; l++) {
         low[l] = (l & ~distance) + (l & distance ? LANES : 0);
         high[l] = low[l] + distance;
     }
-    vector lows = {0}, highs = {0};
-    SHUFFLE(lows, a, b, low);
-    SHUFFLE(highs, a, b, high);
-    return lows + highs;
+    const vector first = *a, second = *b;
+    SHUFFLE(*a, first, second, low);
+    SHUFFLE(*b, first, second, high);
+}
+
+SPECIALISED void transpose(vector square[LANES]) {
+    UNROLL
+    for (int level = __builtin_ctz(LANES) - 1; level >= 0; level--) {
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            if (!(i >> level & 1))
+                exchange(&square[i], &square[i + (1 << level)], 1 << level);
+    }
+}
+
+// Adds lanes that lie `distance` apart: a's sums land where that bit is clear, b's where it is set.
+SPECIALISED vector fold(vector a, vector b, int distance) {
+    exchange(&a, &b, distance);
+    return a + b;
 }
 
 enum { GROUP = 8 };
@@ -78,4 +92,11 @@ SPECIALISED void sum_lanes(vector values[GROUP], real sums[GROUP]) {
             values[0] = fold(values[0], values[0], distance);
     }
     memcpy(sums, values, GROUP * sizeof *sums);
+}
+
+// Sums that were split to run in parallel, GROUP / wide ways, end up in the first `wide`.
+SPECIALISED void merge_strip(const int wide, vector sums[GROUP]) {
+    UNROLL
+    for (int s = GROUP / wide * wide - 1; s >= wide; s--)
+        sums[s - wide] += sums[s];
 }

@@ -100,20 +100,12 @@ __device__ void write_sums(const Sums<S> &sums, const rgd_model &model, int team
     slots[RGD_ACTIVE] = leader ? sums.active : 0;
     teams.sum(slots, S::THREADS); // its barrier also publishes the gradients
 
-    for (int t = threadIdx.x; t < rgd_column_length(&model); t += S::THREADS) {
-        double sum = 0;
-        for (int i = t; i < S::THREADS * S::ENTRIES && t < model.dim; i += span)
-            sum += shared[i];
-        UNROLL
-        for (int slot = 0; slot < RGD_PASS_SLOTS; slot++)
-            sum = t == rgd_slot(&model, static_cast<rgd_slot_name>(slot)) ? slots[slot] : sum;
-        column[t] = sum;
-    }
+    write_column(model, shared, S::THREADS * S::ENTRIES, span, slots, column);
 }
 
 template <typename S>
 __global__ void __launch_bounds__(S::THREADS, 1)
-    fused_pass(rgd_pass pass, int team, double *partials) {
+    neuron_pass(rgd_pass pass, int team, double *partials) {
     using real = typename S::real;
     if (rgd_all_stopped(&pass))
         return;
@@ -192,7 +184,7 @@ struct Plan {
 template <typename S>
 Plan plan_class(const rgd_queue *queue, const rgd_pass *pass, int team) {
     const size_t entries = S::ENTRIES * rgd_max(S::THREADS, int64_t{S::COLUMNS} * team);
-    return {fused_pass<S>, team, S::THREADS,
+    return {neuron_pass<S>, team, S::THREADS,
             grid_for(queue, pass->rows, S::THREADS / team * S::ROWS, 1),
             entries * sizeof(typename S::real)};
 }
@@ -211,7 +203,7 @@ Plan plan_size(const rgd_queue *queue, const rgd_pass *pass) {
 }
 
 Plan plan(const rgd_queue *queue, const rgd_pass *pass) {
-    if (pass->model.patches > 1 || pass->columns > 4)
+    if (pass->columns > 4)
         return {};
     return with_real(queue, [&](auto zero) {
         using real = decltype(zero);
@@ -224,11 +216,11 @@ Plan plan(const rgd_queue *queue, const rgd_pass *pass) {
 
 } // namespace
 
-int rgd_fused_blocks(const rgd_queue *queue, const rgd_pass *pass) {
+int rgd_neuron_blocks(const rgd_queue *queue, const rgd_pass *pass) {
     return plan(queue, pass).blocks;
 }
 
-cudaError_t rgd_launch_fused(const rgd_queue *queue, const rgd_pass *pass, double *partials) {
+cudaError_t rgd_launch_neuron(const rgd_queue *queue, const rgd_pass *pass, double *partials) {
     const Plan chosen = plan(queue, pass);
     return launch_with_shared(chosen.kernel, chosen.blocks, chosen.threads, chosen.shared_bytes,
                               queue->stream, *pass, chosen.team, partials);

@@ -1,0 +1,159 @@
+// The fused pass for short filters, with vectors across the rows. A group of LANES rows is turned
+// on its side in cache; after that no stride is special, no vector has a tail, and nothing is
+// summed across lanes. Patches are never copied out: overlapping ones read the same vectors.
+#pragma once
+
+#include "backend/cpu/simd/row_groups.h"
+
+typedef struct {
+    vector *x;     // the input length, rounded up to LANES
+    vector *z;     // patches
+    vector *w, *g; // columns by dim; each weight fills its vector
+} sideways;
+
+static inline int64_t sideways_vectors(const rgd_model *model, int64_t columns) {
+    return rgd_round_up(rgd_input_length(model), LANES) + model->patches + 2 * columns * model->dim;
+}
+
+SPECIALISED void turn_sideways(const real *x, const int64_t *offsets, int64_t length, vector *to) {
+    for (int64_t t = 0; t < length; t += LANES) {
+        vector square[LANES];
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            square[i] = load(x + offsets[i] + t);
+        transpose(square);
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            to[t + i] = square[i];
+    }
+}
+
+// The next group's rows, fetched a line of each at a time while this one is worked on.
+typedef struct {
+    const real *next, *end;
+    const int64_t *offsets;
+    int64_t step;
+} lookahead;
+
+SPECIALISED void fetch_ahead(lookahead *ahead) {
+    const real *end =
+        ahead->end - ahead->next < ahead->step ? ahead->end : ahead->next + ahead->step;
+    for (; ahead->next < end; ahead->next += LINE) {
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            __builtin_prefetch(ahead->next + ahead->offsets[i], 0, 2);
+    }
+}
+
+// Both products are out[i] = sum over n of factors[n] x[i out_step + n in_step].
+typedef struct {
+    const vector *x, *factors;
+    int64_t outputs, out_step, terms, in_step;
+} correlation;
+
+// `wide` outputs. Narrow strips split their terms, to keep about GROUP independent sums going.
+SPECIALISED void correlate_strip(const int wide, const bool add, correlation c, vector *out) {
+    const int deep = GROUP / wide;
+    vector sums[GROUP] = {0};
+    int64_t n = 0;
+    for (; n + deep <= c.terms; n += deep) {
+        UNROLL
+        for (int s = 0; s < deep * wide; s++)
+            sums[s] +=
+                c.factors[n + s / wide] * c.x[s % wide * c.out_step + (n + s / wide) * c.in_step];
+    }
+    for (; deep > 1 && n < c.terms; n++) {
+        UNROLL
+        for (int s = 0; s < wide; s++)
+            sums[s] += c.factors[n] * c.x[s * c.out_step + n * c.in_step];
+    }
+    merge_strip(wide, sums);
+    UNROLL
+    for (int s = 0; s < wide; s++) {
+        if (add)
+            sums[s] += out[s];
+        out[s] = sums[s];
+    }
+}
+
+SPECIALISED void correlate(const bool add, correlation c, lookahead *ahead, vector *out) {
+    for (; c.outputs >= GROUP; c.outputs -= GROUP, c.x += GROUP * c.out_step, out += GROUP) {
+        fetch_ahead(ahead);
+        correlate_strip(GROUP, add, c, out);
+    }
+    fetch_ahead(ahead);
+    UNROLL
+    for (int wide = 1; wide < GROUP; wide++)
+        if (c.outputs == wide)
+            correlate_strip(wide, add, c, out);
+}
+
+// Turns a group's z, [patch][lane], into dF/dz.
+SPECIALISED void pooled_group_residuals(const row_groups *groups, int64_t group, real bias,
+                                        real (*z)[LANES], lane_sums *sums) {
+    enum { POOL_CHAIN = 64 };
+    const int64_t patches = groups->model.patches;
+    double totals[LANES] = {0};
+    for (int64_t first = 0; first < patches; first += POOL_CHAIN) {
+        real part[LANES] = {0};
+        for (int64_t j = first; j < rgd_min(first + POOL_CHAIN, patches); j++) {
+#pragma omp simd
+            for (int i = 0; i < LANES; i++)
+                part[i] += rgd_activate(z[j][i] + bias);
+        }
+        for (int i = 0; i < LANES; i++)
+            totals[i] += part[i];
+    }
+    const double mean = 1 / (double)patches;
+    real shares[LANES], slopes[LANES] = {0};
+#pragma omp simd
+    for (int i = 0; i < LANES; i++)
+        shares[i] = record_error(groups, group, i, (real)(totals[i] * mean), sums) * (real)mean;
+    // Counting the patches that pass the error back is exact, which adding up their shares is not.
+    for (int64_t j = 0; j < patches; j++) {
+#pragma omp simd
+        for (int i = 0; i < LANES; i++) {
+            const real gate = rgd_backpropagate(z[j][i] + bias, 1);
+            z[j][i] = gate * shares[i];
+            slopes[i] += gate;
+        }
+    }
+    for (int i = 0; i < LANES; i++)
+        sums->slopes[i] += slopes[i] * shares[i];
+}
+
+// Adds to the gradient columns g, and to a lane_sums for each column.
+static void short_filters(const row_groups groups, vector *memory, real *g, lane_sums *sums) {
+    const int64_t dim = groups.model.dim, patches = groups.model.patches,
+                  stride = groups.model.stride;
+    sideways side = {.x = memory, .z = memory + rgd_round_up(groups.row_length, LANES)};
+    side.w = side.z + patches;
+    side.g = side.w + groups.columns * dim;
+    for (int c = 0; c < groups.columns; c++)
+        for (int64_t t = 0; t < dim; t++) {
+            side.w[c * dim + t] = (vector){0} + column_weights(&groups, c)[t];
+            side.g[c * dim + t] = (vector){0};
+        }
+    int64_t offsets[LANES];
+    find_offsets(LANES, &groups, offsets);
+    const int64_t strips = groups.columns * (patches / GROUP + dim / GROUP + 2);
+    const int64_t step = rgd_ceil_div(groups.row_length, strips);
+
+    for (int64_t group = 0; group < groups.count; group++) {
+        const real *x = groups.x + group * groups.row_length;
+        lookahead ahead = {x + groups.row_length, x + 2 * groups.row_length, offsets, step};
+        turn_sideways(x, offsets, groups.row_length, side.x);
+        for (int c = 0; c < groups.columns; c++) {
+            correlate(false, (correlation){side.x, side.w + c * dim, patches, stride, dim, 1},
+                      &ahead, side.z);
+            pooled_group_residuals(&groups, group, column_bias(&groups, c), (real(*)[LANES])side.z,
+                                   &sums[c]);
+            correlate(true, (correlation){side.x, side.z, dim, 1, patches, stride}, &ahead,
+                      side.g + c * dim);
+        }
+    }
+    for (int c = 0; c < groups.columns; c++)
+        for (int64_t t = 0; t < dim; t++)
+            for (int i = 0; i < LANES; i++)
+                g[c * rgd_column_length(&groups.model) + t] += side.g[c * dim + t][i];
+}

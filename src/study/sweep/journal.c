@@ -1,0 +1,239 @@
+#include "study/sweep/sweep.h"
+
+#include "base/error.h"
+#include "io/output.h"
+#include "io/table.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FORMAT = 1 };
+
+// ---- Rows ----
+
+void rgd_write_axis_names(FILE *csv, const rgd_grid *grid) {
+    for (const rgd_axis *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++)
+        fprintf(csv, "%s,%s", axis->row->option.name, axis->per_dim ? "samples_per_dim," : "");
+}
+
+void rgd_write_axis_values(FILE *csv, const rgd_sweep_state *sweep, int64_t cell) {
+    for (int axis = 0; axis < sweep->grid.axis_count; axis++) {
+        const rgd_axis_value *value = rgd_grid_value(&sweep->grid, cell, axis);
+        if (sweep->grid.axes[axis].per_dim)
+            fprintf(csv, "%ld,%s,", sweep->cells[cell].samples, rgd_exact(value->number).text);
+        else
+            fprintf(csv, "%s,", value->text);
+    }
+}
+
+static void write_trial(FILE *csv, const rgd_sweep_state *sweep, int64_t cell, int64_t trial) {
+    const int64_t seed = rgd_trial_settings(&sweep->grid, cell, trial).seed;
+    const rgd_run *run = rgd_trial_runs(sweep, cell, trial);
+    for (int64_t i = 0; i < sweep->cells[cell].runs; i++, run++) {
+        rgd_write_axis_values(csv, sweep, cell);
+        fprintf(csv, "%ld,%ld,%ld,%ld,%s,%ld,%s,%s,%d\n", cell, trial, i, seed,
+                rgd_stop_name(run->stop), run->steps, rgd_exact(run->loss).text,
+                rgd_exact(run->error).text, run->recovered);
+    }
+}
+
+// The fields that follow the axes'.
+static const char HEADER_END[] = "cell,trial,run,seed,stop,steps,loss,error,recovered";
+enum { CELL, TRIAL, RUN, SEED, STOP, STEPS, LOSS, ERROR, RECOVERED, FIELDS };
+
+static rgd_status write_all(const rgd_sweep_state *sweep, rgd_file *file, rgd_error *error) {
+    RGD_TRY(rgd_file_begin(file, sweep->grid.base->out, "trials.csv", error));
+    rgd_write_axis_names(file->stream, &sweep->grid);
+    fprintf(file->stream, "%s\n", HEADER_END);
+    for (int64_t cell = 0; cell < sweep->grid.cells; cell++)
+        for (int64_t trial = 0; trial < sweep->trials; trial++)
+            if (rgd_trial_is_done(sweep, cell, trial))
+                write_trial(file->stream, sweep, cell, trial);
+    return rgd_file_commit(file, error);
+}
+
+// ---- Reading them back ----
+
+static bool read_row(rgd_sweep_state *sweep, char *line) {
+    char *fields[FIELDS];
+    double numbers[FIELDS];
+    line[strcspn(line, "\r\n")] = '\0';
+    for (int i = FIELDS - 1; i >= 0; i--) {
+        char *comma = strrchr(line, ','), *end;
+        if (!comma && i > 0)
+            return false;
+        fields[i] = comma ? comma + 1 : line;
+        numbers[i] = strtod(fields[i], &end);
+        if (i != STOP && (*end || end == fields[i]))
+            return false;
+        if (i != STOP && i != LOSS && i != ERROR && !(numbers[i] >= 0 && numbers[i] < 0x1p53))
+            return false;
+        if (comma)
+            *comma = '\0';
+    }
+    const int64_t cell = (int64_t)numbers[CELL], trial = (int64_t)numbers[TRIAL],
+                  run = (int64_t)numbers[RUN];
+    rgd_stop stop = RGD_STOP_FITTED;
+    while (stop < RGD_STOP_INTERRUPTED && strcmp(fields[STOP], rgd_stop_name(stop)) != 0)
+        stop++;
+    if (stop == RGD_STOP_INTERRUPTED || cell >= sweep->grid.cells || trial >= sweep->trials ||
+        run >= sweep->cells[cell].runs ||
+        (int64_t)numbers[SEED] != rgd_trial_settings(&sweep->grid, cell, trial).seed)
+        return false;
+    rgd_trial_runs(sweep, cell, trial)[run] = (rgd_run){
+        stop, (int64_t)numbers[STEPS], numbers[LOSS], numbers[ERROR], numbers[RECOVERED] != 0};
+    return true;
+}
+
+// A kill may have cut a trial's rows short. Such a trial is run again.
+static void count_whole_trials(rgd_sweep_state *sweep) {
+    for (int64_t cell = 0; cell < sweep->grid.cells; cell++)
+        for (int64_t trial = 0; trial < sweep->trials; trial++) {
+            rgd_run *runs = rgd_trial_runs(sweep, cell, trial);
+            for (int64_t run = 1; run < sweep->cells[cell].runs; run++)
+                if (runs[run].stop == RGD_RUNNING)
+                    runs[0].stop = RGD_RUNNING;
+            sweep->trials_done += rgd_trial_is_done(sweep, cell, trial);
+        }
+}
+
+static rgd_status read_rows(rgd_sweep_state *sweep, const char *path, rgd_error *error) {
+    FILE *csv = fopen(path, "re");
+    if (!csv)
+        return errno == ENOENT ? RGD_OK
+                               : RGD_REFUSE(error, "cannot read %s: %s", path, strerror(errno));
+    char *line = NULL;
+    size_t capacity = 0;
+    int64_t number = 0;
+    bool sound = true;
+    // A last line without its end was being written, and is left out.
+    for (ssize_t length;
+         sound && (length = getline(&line, &capacity, csv)) > 0 && line[length - 1] == '\n';)
+        sound = ++number == 1 ? strstr(line, HEADER_END) != NULL
+                              : !line[strspn(line, " \t\r\n")] || read_row(sweep, line);
+    sound &= number > 0 && !ferror(csv);
+    free(line);
+    fclose(csv);
+    if (!sound)
+        return RGD_REFUSE(error,
+                          "line %ld of %s is not as this sweep wrote it: mend it, or start "
+                          "afresh with --force",
+                          rgd_max(number, 1), path);
+    count_whole_trials(sweep);
+    return RGD_OK;
+}
+
+// ---- Which sweep they belong to ----
+
+// The options that were given, less those that change no row.
+static json_t *identity(const rgd_settings *settings) {
+    static const char *const FREE[] = {"out",     "plot",   "force", "resume",
+                                       "threads", "memory", "trials"};
+    json_t *given = rgd_given_json(settings);
+    for (int i = 0; i < RGD_LENGTH(FREE); i++)
+        json_object_del(given, FREE[i]);
+    return given;
+}
+
+// The first option that has another value in `other`, or none there.
+static const char *first_difference(json_t *one, const json_t *other) {
+    const char *name;
+    json_t *value;
+    json_object_foreach(one, name, value) {
+        if (!json_equal(value, json_object_get(other, name)))
+            return name;
+    }
+    return NULL;
+}
+
+static rgd_status match(const rgd_sweep_state *sweep, json_t *saved, json_t *now, const char *path,
+                        rgd_error *error) {
+    int format = 0;
+    json_int_t trials;
+    json_t *before;
+    if (json_unpack(saved, "{si sI so}", "format", &format, "trials", &trials, "settings",
+                    &before) ||
+        format != FORMAT)
+        return RGD_REFUSE(error,
+                          "%s is %s, so the sweep cannot be resumed: start afresh with --force",
+                          path, format > FORMAT ? "from a later relugd" : "missing or damaged");
+    const char *changed = first_difference(before, now);
+    changed = changed ? changed : first_difference(now, before);
+    if (changed)
+        return RGD_REFUSE(
+            error,
+            "%s is not as it was given to the sweep in %s: give it as before, or use another --out",
+            rgd_spell(changed).text, path);
+    if (sweep->trials < trials)
+        return RGD_REFUSE(error, "--trials was %lld, and fewer would drop rows: give at least that",
+                          trials);
+    return RGD_OK;
+}
+
+static rgd_status take_over(rgd_sweep_state *sweep, json_t *now, rgd_error *error) {
+    char manifest[PATH_MAX], rows[PATH_MAX];
+    snprintf(manifest, sizeof manifest, "%s/sweep.json", sweep->grid.base->out);
+    snprintf(rows, sizeof rows, "%s/trials.csv", sweep->grid.base->out);
+    if (access(manifest, F_OK) != 0 && access(rows, F_OK) != 0) // nothing was saved yet
+        return RGD_OK;
+    json_t *saved = json_load_file(manifest, 0, NULL);
+    const rgd_status status = match(sweep, saved, now, manifest, error);
+    json_decref(saved);
+    return status == RGD_OK ? read_rows(sweep, rows, error) : status;
+}
+
+static rgd_status write_manifest(const rgd_sweep_state *sweep, json_t *now, rgd_error *error) {
+    rgd_file file;
+    RGD_TRY(rgd_file_begin(&file, sweep->grid.base->out, "sweep.json", error));
+    json_t *manifest = json_pack("{si sI sO}", "format", FORMAT, "trials",
+                                 (json_int_t)sweep->trials, "settings", now);
+    json_dumpf(manifest, file.stream, JSON_INDENT(2));
+    json_decref(manifest);
+    fputc('\n', file.stream);
+    return rgd_file_commit(&file, error);
+}
+
+static rgd_status open_as(rgd_sweep_state *sweep, json_t *now, rgd_error *error) {
+    static const char *const FILES[] = {"sweep.json", "trials.csv", "cells.csv", "plot.svg", NULL};
+    const rgd_settings *s = sweep->grid.base;
+    if (s->resume)
+        RGD_TRY(take_over(sweep, now, error));
+
+    RGD_TRY(rgd_prepare_folder(s->out, FILES, 100 * (double)sweep->run_count, s->force || s->resume,
+                               error));
+    // Whenever this is cut short, the manifest describes the rows that are there.
+    if (s->resume)
+        RGD_TRY(write_manifest(sweep, now, error));
+    rgd_file file;
+    RGD_TRY(write_all(sweep, &file, error));
+    if (!s->resume)
+        RGD_TRY(write_manifest(sweep, now, error));
+    sweep->journal = fopen(file.path, "ae");
+    if (!sweep->journal)
+        return RGD_FAIL(error, RGD_FAILURE, "cannot write %.300s: %s", file.path, strerror(errno));
+    return RGD_OK;
+}
+
+rgd_status rgd_journal_open(rgd_sweep_state *sweep, rgd_error *error) {
+    json_t *now = identity(sweep->grid.base);
+    const rgd_status status = open_as(sweep, now, error);
+    json_decref(now);
+    return status;
+}
+
+rgd_status rgd_journal_append(rgd_sweep_state *sweep, int64_t cell, int64_t trial,
+                              rgd_error *error) {
+    write_trial(sweep->journal, sweep, cell, trial);
+    if (fflush(sweep->journal) != 0)
+        return RGD_FAIL(error, RGD_FAILURE, "cannot write trials.csv: %s", strerror(errno));
+    return RGD_OK;
+}
+
+rgd_status rgd_journal_close(rgd_sweep_state *sweep, rgd_error *error) {
+    fclose(sweep->journal);
+    sweep->journal = NULL;
+    rgd_file file;
+    return write_all(sweep, &file, error);
+}

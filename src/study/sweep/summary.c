@@ -1,0 +1,78 @@
+#include "study/sweep/summary.h"
+
+#include "base/error.h"
+#include "io/output.h"
+#include "io/table.h"
+
+#include <stdlib.h>
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *values, int64_t count) {
+    qsort(values, (size_t)count, sizeof *values, ascending);
+    return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
+}
+
+static rgd_cell_summary summarise_cell(const rgd_sweep_state *sweep, int64_t cell, double *steps,
+                                       double *errors) {
+    rgd_cell_summary s = {0};
+    for (int64_t trial = 0; trial < sweep->trials; trial++) {
+        if (!rgd_trial_is_done(sweep, cell, trial))
+            continue;
+        s.trials++;
+        const rgd_run *run = rgd_trial_runs(sweep, cell, trial);
+        for (int64_t i = 0; i < sweep->cells[cell].runs; i++, run++, s.runs++) {
+            s.stops[run->stop]++;
+            s.recovered += run->recovered;
+            s.unfinished += !run->recovered && run->stop == RGD_STOP_MAX_STEPS;
+            steps[s.runs] = (double)run->steps;
+            errors[s.runs] = isnan(run->error) ? INFINITY : run->error;
+        }
+    }
+    s.failed = s.runs - s.recovered - s.unfinished;
+    // A trial's runs share their data, so only trials count as independent.
+    s.rate = rgd_wilson_of_rate((double)s.recovered / (double)s.runs, (double)s.trials,
+                                RGD_Z_TWO_SIDED_95);
+    s.median_steps = median(steps, s.runs);
+    s.median_error = median(errors, s.runs);
+    return s;
+}
+
+rgd_cell_summary *rgd_summarise(const rgd_sweep_state *sweep) {
+    double *scratch = malloc(2 * (size_t)sweep->run_count * sizeof *scratch);
+    rgd_cell_summary *cells = scratch ? malloc((size_t)sweep->grid.cells * sizeof *cells) : NULL;
+    for (int64_t cell = 0; cell < sweep->grid.cells && cells; cell++)
+        cells[cell] = summarise_cell(sweep, cell, scratch, scratch + sweep->run_count);
+    free(scratch);
+    return cells;
+}
+
+rgd_status rgd_save_cells(const rgd_sweep_state *sweep, const rgd_cell_summary *cells,
+                          rgd_error *error) {
+    rgd_file file;
+    RGD_TRY(rgd_file_begin(&file, sweep->grid.base->out, "cells.csv", error));
+    FILE *csv = file.stream;
+    rgd_write_axis_names(csv, &sweep->grid);
+    fputs(
+        "cell,trials,recovered,unfinished,failed,rate,rate_low,rate_high,median_steps,median_error",
+        csv);
+    for (rgd_stop stop = RGD_STOP_FITTED; stop < RGD_STOP_INTERRUPTED; stop++)
+        fprintf(csv, ",%s", rgd_stop_name(stop));
+    for (int64_t cell = 0; cell < sweep->grid.cells; cell++) {
+        const rgd_cell_summary *s = &cells[cell];
+        fputc('\n', csv);
+        rgd_write_axis_values(csv, sweep, cell);
+        fprintf(csv, "%ld,%ld,%ld,%ld,%ld", cell, s->trials, s->recovered, s->unfinished,
+                s->failed);
+        const double numbers[] = {s->rate.rate, s->rate.low, s->rate.high, s->median_steps,
+                                  s->median_error};
+        for (int i = 0; i < RGD_LENGTH(numbers); i++)
+            fprintf(csv, ",%s", isnan(numbers[i]) ? "" : rgd_exact(numbers[i]).text);
+        for (rgd_stop stop = RGD_STOP_FITTED; stop < RGD_STOP_INTERRUPTED; stop++)
+            fprintf(csv, ",%ld", s->stops[stop]);
+    }
+    fputc('\n', csv);
+    return rgd_file_commit(&file, error);
+}

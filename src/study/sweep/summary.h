@@ -1,0 +1,23 @@
+// What a sweep's trials come to, cell by cell.
+#pragma once
+
+#include "study/interval.h"
+#include "study/sweep/sweep.h"
+
+typedef struct {
+    int64_t trials, runs; // that are done
+    // Each run is in one of these three. Unfinished ones ran out of steps short of the teacher.
+    int64_t recovered, unfinished, failed;
+    int64_t stops[RGD_STOP_INTERRUPTED];
+    rgd_interval rate; // NaN with no trials
+    double median_steps, median_error;
+} rgd_cell_summary;
+
+// A new array with one for each cell.
+rgd_cell_summary *rgd_summarise(const rgd_sweep_state *sweep);
+
+rgd_status rgd_save_cells(const rgd_sweep_state *sweep, const rgd_cell_summary *cells,
+                          rgd_error *error);
+
+rgd_status rgd_plot_cells(const rgd_sweep_state *sweep, const rgd_cell_summary *cells,
+                          const char *folder, const char *name, rgd_error *error);
