@@ -11,7 +11,7 @@ class Case:
     work: str
     dim: int
     target: float  # the fastest peer's time over relugd's
-    measurement: str | None = "pass"  # its name in `relugd bench`; None runs `relugd train`
+    measurement: str | None = "pass"  # its name in `relugd bench`; None runs the whole command
     sufficient_share: float | None = None  # of the ceiling: meets the target at any ratio
     quick: bool = True  # kept by --quick
     samples: int = 0
@@ -19,6 +19,7 @@ class Case:
     patches: int = 1
     stride: int = 0
     runs: int = 1
+    trials: int = 1
     steps: int = 0  # of a peer's descent
 
     @property
@@ -30,6 +31,8 @@ class Case:
         text = f"{self.samples} x {self.width}"
         if self.patches > 1:
             return f"{text}, m={self.dim} s={self.stride} k={self.patches}"
+        if self.trials > 1:
+            return f"{text}, {self.trials} trials"
         if self.runs > 1:
             return f"{text}, {self.runs} runs"
         return f"{text}, {self.inputs}" if self.work == "draw" else text
@@ -53,6 +56,9 @@ def all_cases(device: str, scale: float = 1.0) -> list[Case]:
     def small(samples: int, dim: int) -> Case:
         return Case("small", dim, 2, "step", samples=samples, steps=200)
 
+    def sweep(samples: int, dim: int) -> Case:
+        return Case("sweep", dim, 5, measurement=None, quick=dim == 50, samples=samples, trials=200)
+
     def job(full_dim: int) -> Case:
         dim = max(8, int(full_dim * scale**0.5))
         return Case("job", dim, 3, measurement=None, samples=8 * dim)
@@ -73,6 +79,8 @@ def all_cases(device: str, scale: float = 1.0) -> list[Case]:
         *(draw(inputs, dim) for inputs in ("gaussian", "ball") for dim in (3, 100, 4096)),
         small(400, 50),
         small(1600, 200),
+        sweep(400, 50),
+        sweep(1600, 200),
         job(4096),
         *(shared_runs(runs, dim) for runs in (4, 32) for dim in (1000, 4096)),
         convnet(8, 1, 100, quick=True),

@@ -24,7 +24,7 @@ class Peer(Library):
 
     def modes(self, case: Case, formula: str) -> list[str]:
         # Unrolling lets XLA launch several steps as one CUDA graph.
-        return ["jit", "jit unrolled"] if case.work == "small" else ["jit"]
+        return ["jit", "jit unrolled"] if case.work in ("small", "sweep") else ["jit"]
 
     def prepare(self, function: Function, mode: str, *arguments: Array) -> Function:
         compiled: Function = jax.jit(function).lower(*arguments).compile()

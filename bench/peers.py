@@ -62,6 +62,8 @@ def run_relugd(command: str, case: Case, options: argparse.Namespace, deadline: 
         settings |= {"patches": case.patches, "stride": case.stride}
     if case.runs > 1:
         settings["runs"] = case.runs
+    if case.trials > 1:
+        settings["trials"] = case.trials
     flags = [word for name, value in settings.items() for word in (f"--{name}", str(value))]
     limit = min(RELUGD_LIMIT_SECONDS, deadline - time.monotonic())
     try:
@@ -85,12 +87,18 @@ def measure_relugd(case: Case, options: argparse.Namespace, deadline: float) -> 
             measurements = run_relugd("bench", case, options, deadline)["measurements"]
             found = {entry["name"]: entry for entry in measurements}[case.measurement]
             return Result(case, float(found["seconds"]), found["ceiling_share"])
-        jobs = [run_relugd("train", case, options, deadline) for _ in range(JOB_REPEATS)]
-        run = jobs[0]["runs"][0]
-        if run["stop"] != "fitted":
-            return Result(case, f"stopped as {run['stop']}, not fitted")
+        command = "sweep" if case.trials > 1 else "train"
+        jobs = [run_relugd(command, case, options, deadline) for _ in range(JOB_REPEATS)]
+        if case.trials > 1:
+            cell = jobs[0]["cells"][0]
+            fitted, steps = cell["stops"]["fitted"], round(cell["median_steps"])
+        else:
+            run = jobs[0]["runs"][0]
+            fitted, steps = int(run["stop"] == "fitted"), run["steps"]
+        if fitted < case.trials:
+            return Result(case, f"only {fitted} of {case.trials} runs were fitted")
         # The peers' f32 weights may never reach the tolerance, so they take relugd's step count.
-        return Result(replace(case, steps=run["steps"]), min(float(j["seconds"]) for j in jobs))
+        return Result(replace(case, steps=steps), min(float(j["seconds"]) for j in jobs))
     except (LookupError, OSError, RuntimeError, TypeError, ValueError) as error:
         return Result(case, f"{type(error).__name__}: {error}")
 

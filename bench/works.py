@@ -64,7 +64,8 @@ class Trial:
         """
         if self.case.work == "draw":
             return {name: partial(self.draw, name) for name in self.library.sampler_names()}
-        build = {"small": self.small, "job": self.job}.get(self.case.work, self.gradient)
+        builders = {"small": self.small, "job": self.job, "sweep": self.job}
+        build = builders.get(self.case.work, self.gradient)
         return {
             f"{name}, {mode}": partial(build, formula, mode)
             for name, formula in formulas_for(self.library, self.case).items()
@@ -159,7 +160,7 @@ class Trial:
         x = draw()
         library.wait(x)
         solve = library.prepare(label_and_descend, mode, x, self.teacher, self.weights)
-        return lambda: solve(draw(), self.teacher, self.weights)
+        return lambda: [solve(draw(), self.teacher, self.weights) for _ in range(case.trials)][-1]
 
     def draw(self, name: str) -> Timed:
         case, ball = self.case, self.case.inputs == "ball"
