@@ -34,7 +34,7 @@ enum {
     X(bias, FLAG, NULL, "false", 0, 0, "Problem", RGD_ON_DATA,                                     \
       "give the student and the teacher a bias")                                                   \
     X(teacher, VECTOR, "V", NULL, 0, 0, "Problem", RGD_ON_DATA,                                    \
-      "the teacher's weights: a comma list, sphere:R, cube:H, normal:SD or uniform:A:B "           \
+      "the teacher's weights: a comma list, a file, sphere:R, cube:H, normal:SD or uniform:A:B "   \
       "(default: the sphere on which w.x has variance 1)")                                         \
     X(teacher_bias, REAL, "C", "0", -RGD_MAX_MAGNITUDE, RGD_MAX_MAGNITUDE, "Problem", RGD_ON_DATA, \
       "the teacher's bias; implies --bias")                                                        \
@@ -62,7 +62,7 @@ enum {
     X(formula, PATH, "FILE.cnf", NULL, 0, 0, "Reduction", RGD_HARDNESS,                            \
       "a 3SAT formula in DIMACS form; may be given without the option's name")                     \
     X(decode, VECTOR, "FILTER", NULL, 0, 0, "Reduction", RGD_HARDNESS,                             \
-      "read this filter back as a split and an assignment")                                        \
+      "read this filter, a comma list or a file, back as a split and an assignment")               \
     X(experiment, PATH, "NAME", NULL, 0, 0, "Experiments", RGD_REPRODUCE,                          \
       "one experiment, or all; may be given without the option's name")                            \
     X(list, FLAG, NULL, "false", 0, 0, "Experiments", RGD_REPRODUCE,                               \

@@ -1,14 +1,16 @@
-// Vector options: a comma list, or a law to draw from.
+// Vector options: a comma list, a file, or a law to draw from.
 #include "settings/options.h"
 #include "settings/values.h"
 
 #include "base/error.h"
 #include "io/json.h"
 #include "io/table.h"
+#include "io/vector_file.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *const LAWS[] = {[RGD_SPHERE] = "sphere:",
                                    [RGD_CUBE] = "cube:",
@@ -56,7 +58,22 @@ static rgd_status parse_law(rgd_vector_form form, const char *text, rgd_vector *
     return RGD_OK;
 }
 
-static rgd_status parse_list(const char *text, rgd_vector *vector, rgd_error *error) {
+static rgd_status parse_file(const char *path, rgd_vector *vector, rgd_error *error) {
+    if (access(path, F_OK) != 0)
+        return RGD_REFUSE(error,
+                          "give finite numbers with commas between them, a file that exists, "
+                          "or sphere:R, cube:H, normal:SD or uniform:A:B");
+    double *values;
+    int64_t count;
+    rgd_status status = rgd_read_vector(path, &values, &count, error);
+    if (status == RGD_OK)
+        status = rgd_vector_assign(vector, values, count, error);
+    free(values);
+    return status;
+}
+
+// A list comes first, so that what the working folder holds cannot change its meaning.
+static rgd_status parse_list_or_file(const char *text, rgd_vector *vector, rgd_error *error) {
     double *values = malloc((strlen(text) / 2 + 1) * sizeof *values);
     if (!values)
         return RGD_NO_MEMORY(error);
@@ -67,10 +84,8 @@ static rgd_status parse_list(const char *text, rgd_vector *vector, rgd_error *er
         if (*rest != ',')
             break;
     }
-    const rgd_status status =
-        rest && !*rest ? rgd_vector_assign(vector, values, count, error)
-                       : RGD_REFUSE(error, "give finite numbers with commas between them, or "
-                                           "sphere:R, cube:H, normal:SD or uniform:A:B");
+    const rgd_status status = rest && !*rest ? rgd_vector_assign(vector, values, count, error)
+                                             : parse_file(text, vector, error);
     free(values);
     return status;
 }
@@ -81,7 +96,7 @@ static rgd_status parse_vector(const rgd_option_row *row, const char *text, void
     for (rgd_vector_form form = RGD_SPHERE; form <= RGD_UNIFORM; form++)
         if (strncmp(text, LAWS[form], strlen(LAWS[form])) == 0)
             return parse_law(form, text + strlen(LAWS[form]), field, error);
-    return parse_list(text, field, error);
+    return parse_list_or_file(text, field, error);
 }
 
 static json_t *echo_vector(const rgd_option_row *row, const void *field) {

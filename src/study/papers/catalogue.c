@@ -8,7 +8,7 @@
 #define CONVNET_EXPERIMENTS(X)
 
 // The same paper's hardness result
-#define HARDNESS_EXPERIMENTS(X)
+#define HARDNESS_EXPERIMENTS(X) X(reduction) X(tractability_gap)
 // clang-format on
 
 #define EXPERIMENTS(X) NEURON_EXPERIMENTS(X) CONVNET_EXPERIMENTS(X) HARDNESS_EXPERIMENTS(X)
