@@ -13,7 +13,8 @@ namespace {
 
 const std::string PLAIN = "p cnf 3 2\n1 -2 3 0\n-1 2 0\n";
 
-Outcome reduce(const std::string &cnf, const std::string &options = "", const Vector &filter = {}) {
+Outcome hardness_of(const std::string &cnf, const std::string &options = "",
+                    const Vector &filter = {}) {
     const Folder folder;
     Settings settings("formula=" + folder.write("f.cnf", cnf) + " " + options);
     return {rgd_hardness, filter.empty() ? settings : settings.with("decode", filter)};
@@ -21,7 +22,7 @@ Outcome reduce(const std::string &cnf, const std::string &options = "", const Ve
 
 std::string inputs_of(const std::string &cnf) {
     const Folder folder;
-    const Outcome outcome = reduce(cnf, "out=" + folder.path);
+    const Outcome outcome = hardness_of(cnf, "out=" + folder.path);
     EXPECT_EQ(outcome.status, RGD_OK) << outcome.message;
     return folder.read("x.npy");
 }
@@ -58,22 +59,22 @@ TEST(Dimacs, RefusalsNameTheLine) {
              {"c only\n", "line 1: the formula ends before"},
              {std::string("\xFF\xFEp\0", 4), "UTF-16"},
              {"", "empty"}})
-        expect_refusal(reduce(cnf), cause);
+        expect_refusal(hardness_of(cnf), cause);
 }
 
 TEST(Hardness, RefusesWhatItCannotDo) {
     expect_refusal({rgd_hardness, ""}, "needs a formula");
     expect_refusal({rgd_hardness, "formula=no/such.cnf"}, "no/such.cnf: cannot be opened");
-    expect_refusal(reduce(PLAIN, "patches=1"), "--patches 2");
-    expect_refusal(reduce(PLAIN, "decode=sphere:1"), "not a law");
-    expect_refusal(reduce(PLAIN, "decode=1,2,3"),
+    expect_refusal(hardness_of(PLAIN, "patches=1"), "--patches 2");
+    expect_refusal(hardness_of(PLAIN, "decode=sphere:1"), "not a law");
+    expect_refusal(hardness_of(PLAIN, "decode=1,2,3"),
                    "has 3 entries, but this formula's filter has 18");
-    expect_refusal(reduce("p cnf 1000000000 1\n1 0\n", "patches=1e9"), "free memory");
+    expect_refusal(hardness_of("p cnf 1000000000 1\n1 0\n", "patches=1e9"), "free memory");
 }
 
 TEST(Hardness, ReportsEachStageAndWritesTheSet) {
     const Folder folder;
-    const Outcome outcome = reduce(PLAIN, "patches=3 out=" + folder.path);
+    const Outcome outcome = hardness_of(PLAIN, "patches=3 out=" + folder.path);
     EXPECT_EQ(outcome.number("equal_3sat.clauses"), 4);
     EXPECT_EQ(outcome.number("splitting_by_2.elements"), 9);
     EXPECT_EQ(outcome.number("splitting_by_k.subsets"), 8 + 9);
@@ -86,11 +87,11 @@ TEST(Hardness, ReportsEachStageAndWritesTheSet) {
     std::memcpy(first_row.data(), x.data() + 128, 90 * sizeof(double));
     expected[0] = expected[40] = expected[80] = 1;
     EXPECT_EQ(first_row, expected);
-    expect_refusal(reduce(PLAIN, "out=" + folder.path), "--force");
+    expect_refusal(hardness_of(PLAIN, "out=" + folder.path), "--force");
 }
 
 TEST(Hardness, AFilterThatSolvesNothingDoesNotHold) {
-    const Outcome outcome = reduce("p cnf 1 1\n1 0\n", "", Vector(6, 0));
+    const Outcome outcome = hardness_of("p cnf 1 1\n1 0\n", "", Vector(6, 0));
     EXPECT_DOUBLE_EQ(outcome.number("decoded.loss"), 3 * 0.25 / (2 * 5));
     EXPECT_TRUE(json_is_false(outcome.at("decoded.valid")));
     EXPECT_EQ(outcome.number("decoded.assignment.0"), -1);
@@ -138,7 +139,7 @@ TEST(Hardness, RandomFormulasSurviveTheChain) {
 
         Vector filter(colours * size.elements);
         rgd_encode_split(size, split.data(), filter.data());
-        const Outcome outcome = reduce(cnf, "patches=" + std::to_string(colours), filter);
+        const Outcome outcome = hardness_of(cnf, "patches=" + std::to_string(colours), filter);
         ASSERT_EQ(outcome.status, RGD_OK) << outcome.message;
         EXPECT_EQ(outcome.number("decoded.loss") < 1e-30, satisfiable);
         EXPECT_EQ(json_is_true(outcome.at("decoded.valid")), satisfiable);
