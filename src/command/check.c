@@ -143,7 +143,11 @@ static rgd_status check(rgd_job *job) {
     RGD_TRY(status);
     RGD_TRY(check_sampler(job));
     RGD_TRY(check_statistics(job));
-    fputs(job->report->holds ? "Every check holds.\n" : "A check FAILS.\n", job->report->prose);
+    const bool gpu = job->backend->engine.device == RGD_DEVICE_CUDA;
+    fprintf(job->report->prose, "%s%s\n",
+            job->report->holds ? "Every check holds." : "A check FAILS.",
+            gpu ? "" : " No GPU was checked; --device cuda insists on one.");
+    rgd_report_put(job->report, "gpu_checked", json_boolean(gpu));
     rgd_report_put(job->report, "holds", json_boolean(job->report->holds));
     return RGD_OK;
 }

@@ -38,8 +38,10 @@ static void summarise_one(FILE *prose, const rgd_training *training, bool sample
             "%s the teacher.\n"
             "  stop   %s, after %ld step%s and %.3g s\n"
             "  loss   %.3g\n",
-            run->recovered ? "Recovered" : "Did not recover", rgd_stop_name(run->stop), run->steps,
-            run->steps == 1 ? "" : "s", seconds, run->loss);
+            run->stop == RGD_STOP_NO_SIGNAL ? "There is nothing to learn from"
+            : run->recovered                ? "Recovered"
+                                            : "Did not recover",
+            rgd_stop_name(run->stop), run->steps, run->steps == 1 ? "" : "s", seconds, run->loss);
     if (sampled)
         fprintf(prose, "  test   %.3g (the exact loss on the population)\n",
                 training->population_losses[0]);

@@ -13,6 +13,13 @@ __attribute__((format(printf, 1, 2))) static rgd_advice say(const char *format, 
     return advice;
 }
 
+// The step sizes that the user chose, if any.
+static const char *given_step(const rgd_settings *s) {
+    if (s->given.lr)
+        return s->given.bias_lr ? "--lr or --bias-lr" : "--lr";
+    return s->given.bias_lr ? "--bias-lr" : NULL;
+}
+
 static rgd_advice explain_stall(const rgd_problem *problem, const rgd_source *source,
                                 const rgd_run_state *state) {
     const rgd_settings *s = &problem->settings;
@@ -20,12 +27,15 @@ static rgd_advice explain_stall(const rgd_problem *problem, const rgd_source *so
     if (sqrt(2 * state->loss / source->label_energy) < 100 * epsilon)
         return say("The loss is down to rounding error: raise --tol%s.",
                    s->precision == RGD_F32 ? ", or use --precision f64" : "");
+    if (s->bias && s->bias_lr == 0)
+        return say("The bias is frozen, which may be what holds the loss up: raise --bias-lr.");
     // To first order a step lowers the loss by lr |g|^2, which a stall says that it does not.
-    const double promised = s->lr * state->gradient / state->loss;
+    const double promised = fmax(s->lr, s->bias_lr) * state->gradient / state->loss;
     const double curvature = problem->sigma * problem->sigma;
-    if (promised > 1e-2 && (s->given.lr || s->given.bias_lr))
-        return say("The run is oscillating, because the step is too large: lower --lr, or leave it "
-                   "out.");
+    if (promised > 1e-2 && given_step(s))
+        return say(
+            "The run is oscillating, because the step is too large: lower %s, or leave it out.",
+            given_step(s));
     if (s->lr * curvature < 1e-5)
         return say("The step is too small to move the loss: raise --lr, or leave it out.");
     return say("The run is at a local minimum or on a plateau: try other starts with --runs%s.",
@@ -39,18 +49,23 @@ rgd_advice rgd_advise(const rgd_problem *problem, const rgd_source *source,
     const bool underdetermined =
         source->positive_labels >= 0 && source->positive_labels < parameters;
     const bool exact = rgd_is_exact(&problem->settings);
+    const char *step = given_step(&problem->settings);
     switch (outcome->stop) {
     case RGD_STOP_NO_SIGNAL:
         return say("Every label is zero, so there is nothing to learn: raise --teacher-bias%s, or "
                    "change --teacher.",
                    exact ? "" : " or --samples");
     case RGD_STOP_DIVERGED:
-        return say("The loss blew up: lower --lr, or leave it out.");
+        return step ? say("The loss blew up: lower %s, or leave it out.", step)
+                    : say("The loss blew up: give a smaller --lr.");
     case RGD_STOP_DEAD:
-        return say("No %s is active, so the gradient is zero: %s.", exact ? "input" : "sample",
-                   outcome->steps > 0 && problem->settings.given.lr
-                       ? "lower --lr, or start elsewhere with --init"
-                       : "start elsewhere, with --init, --init-bias or --runs");
+        if (step && outcome->steps > 0)
+            return say("No input is active any more, so the gradient is zero: lower %s, or start "
+                       "elsewhere with --init.",
+                       step);
+        return say("No %s is active, so the gradient is zero: start elsewhere, with --init, "
+                   "--init-bias or --runs.",
+                   exact ? "input" : "sample");
     case RGD_STOP_INTERRUPTED:
         return say("The run was interrupted; these are its results so far.");
     default:

@@ -139,6 +139,8 @@ rgd_status rgd_problem_adopt_engine(rgd_problem *problem, const rgd_engine *engi
         return RGD_REFUSE(error, "the reference computes in f64 alone: leave --precision out");
     if (s->given.route && s->route != (int)engine->route)
         return RGD_REFUSE(error, "the reference has no fused pass: leave --route out");
+    if (s->threads > 1 && engine->device == RGD_DEVICE_REFERENCE)
+        return RGD_REFUSE(error, "the reference has one thread: leave --threads out");
     if (s->isa != RGD_ISA_AUTO && engine->device != RGD_DEVICE_CPU)
         return RGD_REFUSE(error, "--isa has no effect off the CPU: use --device cpu");
     s->device = (int)engine->device;

@@ -4,8 +4,6 @@
 #include "descent/geometry.h"
 #include "io/chart.h"
 
-#include <stdlib.h>
-
 static const char HEADER[] = "run,step,loss,gradient_norm,error,angle,norm,bias,population_loss";
 enum { RUN, STEP, LOSS, GRADIENT_NORM, ERROR, ANGLE, NORM, BIAS, POPULATION_LOSS, COLUMNS };
 
@@ -53,17 +51,10 @@ rgd_watcher rgd_trace_begin(rgd_trace *trace, const rgd_problem *problem) {
     return (rgd_watcher){record, trace, 1.125}; // about 20 rows a decade
 }
 
-static int by_run_then_step(const void *first, const void *second) {
-    const double *a = first, *b = second;
-    const int key = a[RUN] != b[RUN] ? RUN : STEP;
-    return (a[key] > b[key]) - (a[key] < b[key]);
-}
-
 rgd_status rgd_trace_end(rgd_trace *trace, rgd_error *error) {
     if (trace->table.out_of_memory)
         return RGD_NO_MEMORY(error);
-    qsort(trace->table.cells, (size_t)trace->table.rows, COLUMNS * sizeof(double),
-          by_run_then_step);
+    rgd_table_sort(&trace->table, 0, 2);
     return RGD_OK;
 }
 

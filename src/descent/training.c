@@ -74,8 +74,9 @@ void rgd_training_judge(const rgd_problem *problem, rgd_training *training) {
         const double distance = rgd_relative_error(model, problem->sigma,
                                                    training->points + i * rgd_column_length(model),
                                                    problem->data.teacher);
-        training->runs[i] = (rgd_run){state->stop, rgd_steps_taken(state), state->loss, distance,
-                                      distance < RGD_RECOVERY_ERROR};
+        training->runs[i] =
+            (rgd_run){state->stop, rgd_steps_taken(state), state->loss, distance,
+                      distance < RGD_RECOVERY_ERROR && state->stop != RGD_STOP_NO_SIGNAL};
     }
 }
 

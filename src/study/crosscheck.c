@@ -195,7 +195,8 @@ static rgd_status train_on(rgd_backend *backend, rgd_problem *problem, rgd_train
                            rgd_error *error) {
     rgd_source *source;
     RGD_TRY(rgd_problem_adopt_engine(problem, &backend->engine, error));
-    problem->settings.isa = RGD_ISA_AUTO; // the next back end may be of another kind
+    // The next back end may be of another kind.
+    problem->settings.isa = RGD_ISA_AUTO, problem->settings.threads = 0;
     RGD_TRY(rgd_stored_draw(backend, &problem->data, NULL, &source, error));
     const rgd_status status = rgd_train_runs(problem, source, NULL, NULL, training, error);
     rgd_source_destroy(source);
