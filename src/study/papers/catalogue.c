@@ -9,7 +9,7 @@
     X(convnet_convergence) X(convnet_trap) X(convnet_minimum) X(convnet_restarts)
 
 // The same paper's hardness result
-#define HARDNESS_EXPERIMENTS(X)
+#define HARDNESS_EXPERIMENTS(X) X(reduction) X(tractability_gap)
 // clang-format on
 
 #define EXPERIMENTS(X) NEURON_EXPERIMENTS(X) CONVNET_EXPERIMENTS(X) HARDNESS_EXPERIMENTS(X)
