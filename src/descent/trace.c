@@ -7,21 +7,23 @@
 static const char HEADER[] = "run,step,loss,gradient_norm,error,angle,norm,bias,population_loss";
 enum { RUN, STEP, LOSS, GRADIENT_NORM, ERROR, ANGLE, NORM, BIAS, POPULATION_LOSS, COLUMNS };
 
-// A run's ends always have it. Between them it is left out once it would take more than a fraction
-// of a second, and more than a tenth of the descent's own work.
+static const double SPACING = 1.125;    // about 20 rows a decade
+static const double FREE_WORK = 0x1p30; // about a tenth of a second
+
+// A run's ends always have it. The rows between share FREE_WORK and a tenth of the descent's own
+// work, and go without once that is spent.
 static double population_loss(rgd_trace *trace, const rgd_run_state *state, const double *point) {
     const rgd_data_set *data = &trace->problem->data;
     if (rgd_is_exact(&trace->problem->settings))
         return state->loss;
     const int64_t steps = rgd_steps_taken(state);
-    const double descent_work = (double)steps * (double)trace->problem->settings.runs *
-                                (double)data->samples *
-                                (double)(data->model.patches * data->model.dim);
+    const double step_work =
+        (double)data->samples * (double)(data->model.patches * data->model.dim);
+    trace->spare_work += (double)steps * (1 - 1 / SPACING) * step_work / 10; // since the last row
     const bool between = steps > 0 && state->stop == RGD_RUNNING;
-    if (trace->table.out_of_memory ||
-        (between && trace->population_work > 0x1p30 + descent_work / 10))
+    if (trace->table.out_of_memory || (between && trace->spare_work < 0))
         return NAN;
-    trace->population_work += rgd_population_work(data);
+    trace->spare_work -= between ? rgd_population_work(data) : 0;
     return rgd_population_loss(&trace->population, point);
 }
 
@@ -44,11 +46,11 @@ static void record(void *context, int64_t run, const rgd_run_state *state, const
 }
 
 rgd_watcher rgd_trace_begin(rgd_trace *trace, const rgd_problem *problem) {
-    *trace = (rgd_trace){problem, rgd_table_with(HEADER)};
+    *trace = (rgd_trace){problem, rgd_table_with(HEADER), .spare_work = FREE_WORK};
     if (!rgd_is_exact(&problem->settings))
         trace->table.out_of_memory =
             rgd_population_open(&trace->population, &problem->data, 1, NULL) != RGD_OK;
-    return (rgd_watcher){record, trace, 1.125}; // about 20 rows a decade
+    return (rgd_watcher){record, trace, SPACING};
 }
 
 rgd_status rgd_trace_end(rgd_trace *trace, rgd_error *error) {

@@ -9,7 +9,7 @@ typedef struct {
     const rgd_problem *problem;
     rgd_table table;
     rgd_population population; // of a sampled problem, for the test error
-    double population_work;    // spent so far
+    double spare_work;         // that it may still take
 } rgd_trace;
 
 // The watcher that fills the trace. The problem's teacher must have been drawn.

@@ -45,7 +45,7 @@ double rgd_population_bytes(const rgd_data_set *data, int workers) {
 }
 
 double rgd_population_work(const rgd_data_set *data) {
-    const double per_lag = !data->model.bias ? 200 : data->law.radius > 0 ? 5e5 : 2e5;
+    const double per_lag = !data->model.bias ? 200 : data->law.radius > 0 ? 2e6 : 6e5;
     return (double)(lags_of(data).last + 1) * (per_lag + 8 * (double)data->model.dim);
 }
 
