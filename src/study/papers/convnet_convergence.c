@@ -95,23 +95,25 @@ static rgd_status run(rgd_lab *lab) {
         descend_from_random_starts(&rig, PATCHES[i], "samples=1000", &sampled);
     }
     descend_from_random_starts(&rig, 50, RGD_EXACT_GRADIENTS, &exact);
-    const rgd_finding findings[] = {
-        {"the share of random starts within 0.9 pi of the teacher, at m = 8", RGD_AT_LEAST,
-         1 - DELTA, share_of_good_starts(&rig)},
-        {"C.6: steps at which the loss does not fall, for k = 1, 2, 8", RGD_AT_MOST, 0,
-         worst.rises},
-        {"C.6: the sum of the squared gradients, over L F(w0)", RGD_AT_MOST, 1, worst.sum},
-        {"5.2: the steps until |grad F| < eps = 1e-4, over their bound", RGD_AT_MOST, 1,
-         worst.steps},
-        {"the distance left is O(eps), with the constant of k = 1: distance / eps", RGD_AT_MOST, 2,
-         worst.distance, .as_printed = true},
-        {"it is 2 k eps: the relative error", RGD_AT_MOST, 0.01, worst.scaled_distance},
-        {"a step of 0.9 converges: the largest final distance of 120 runs, up to k = 50",
-         RGD_AT_MOST, 1e-4, exact},
-        {"the same for 90 runs on 1000 samples, up to k = 8", RGD_AT_MOST, 1e-4, sampled},
-    };
-    for (int i = 0; i < RGD_LENGTH(findings); i++)
-        rgd_find(lab, findings[i]);
+    rgd_find(lab, (rgd_finding){"the share of random starts within 0.9 pi of the teacher, at m = 8",
+                                RGD_AT_LEAST, 1 - DELTA, share_of_good_starts(&rig)});
+    rgd_find(lab, (rgd_finding){"C.6: steps at which the loss does not fall, for k = 1, 2, 8",
+                                RGD_AT_MOST, 0, worst.rises});
+    rgd_find(lab, (rgd_finding){"C.6: the sum of the squared gradients, over L F(w0)", RGD_AT_MOST,
+                                1, worst.sum});
+    rgd_find(lab, (rgd_finding){"5.2: the steps until |grad F| < eps = 1e-4, over their bound",
+                                RGD_AT_MOST, 1, worst.steps});
+    rgd_find(lab, (rgd_finding){
+                      "the distance left is O(eps), with the constant of k = 1: distance / eps",
+                      RGD_AT_MOST, 2, worst.distance, .as_printed = true});
+    rgd_find(lab, (rgd_finding){"it is 2 k eps: the relative error", RGD_AT_MOST, 0.01,
+                                worst.scaled_distance});
+    rgd_find(lab,
+             (rgd_finding){
+                 "a step of 0.9 converges: the largest final distance of 120 runs, up to k = 50",
+                 RGD_AT_MOST, 1e-4, exact});
+    rgd_find(lab, (rgd_finding){"the same for 90 runs on 1000 samples, up to k = 8", RGD_AT_MOST,
+                                1e-4, sampled});
     return rgd_convnet_close(&rig);
 }
 

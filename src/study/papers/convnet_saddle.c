@@ -110,25 +110,30 @@ static rgd_status run(rgd_lab *lab) {
         rgd_convnet_draw(lab, 1, CASES[i].label, TURN, DROP, first, RGD_LINE, i);
         rgd_convnet_draw(lab, 1, NULL, TURN, CUBIC, first, RGD_DOTS, i);
     }
-    const rgd_finding findings[] = {
-        {"the error of the predicted losses at 0 and at -gamma v, for k = 2, 5, 50", RGD_AT_MOST,
-         1e-14, worst.losses},
-        {"0 is a local maximum: the error of its predicted slopes", RGD_AT_MOST, 1e-6,
-         worst.slopes},
-        {"-gamma v is critical: the gradient's length", RGD_AT_MOST, 1e-14, worst.gradient},
-        {"the same on 20000 samples, in standard errors", RGD_AT_MOST, 3, worst.sampled},
-        {"its curvature is alpha / 2 along v and 0 across: the error", RGD_AT_MOST, 1e-6,
-         worst.hessian},
-        {"turning by e lowers the loss by gamma e^3 / (6 pi k): the relative error at 0.01",
-         RGD_AT_MOST, 1e-4, worst.cubic},
-        {"no other point is critical: exceptions on a polar grid", RGD_AT_MOST, 0, worst.strays},
-        {"it is no minimum at any filter length: the final distance from -v, with m = 1",
-         RGD_AT_MOST, 1e-6, final_distance(&exact, 1, (rgd_filter){{-1}}), .as_printed = true},
-        {"with m = 2, from an angle of 0.1 off -v", RGD_AT_MOST, 1e-6,
-         final_distance(&exact, 2, rgd_polar_filter(1, M_PI - 0.1))},
-    };
-    for (int i = 0; i < RGD_LENGTH(findings); i++)
-        rgd_find(lab, findings[i]);
+    rgd_find(lab, (rgd_finding){
+                      "the error of the predicted losses at 0 and at -gamma v, for k = 2, 5, 50",
+                      RGD_AT_MOST, 1e-14, worst.losses});
+    rgd_find(lab, (rgd_finding){"0 is a local maximum: the error of its predicted slopes",
+                                RGD_AT_MOST, 1e-6, worst.slopes});
+    rgd_find(lab, (rgd_finding){"-gamma v is critical: the gradient's length", RGD_AT_MOST, 1e-14,
+                                worst.gradient});
+    rgd_find(lab, (rgd_finding){"the same on 20000 samples, in standard errors", RGD_AT_MOST, 3,
+                                worst.sampled});
+    rgd_find(lab, (rgd_finding){"its curvature is alpha / 2 along v and 0 across: the error",
+                                RGD_AT_MOST, 1e-6, worst.hessian});
+    rgd_find(lab,
+             (rgd_finding){
+                 "turning by e lowers the loss by gamma e^3 / (6 pi k): the relative error at 0.01",
+                 RGD_AT_MOST, 1e-4, worst.cubic});
+    rgd_find(lab, (rgd_finding){"no other point is critical: exceptions on a polar grid",
+                                RGD_AT_MOST, 0, worst.strays});
+    rgd_find(lab,
+             (rgd_finding){
+                 "it is no minimum at any filter length: the final distance from -v, with m = 1",
+                 RGD_AT_MOST, 1e-6, final_distance(&exact, 1, (rgd_filter){{-1}}),
+                 .as_printed = true});
+    rgd_find(lab, (rgd_finding){"with m = 2, from an angle of 0.1 off -v", RGD_AT_MOST, 1e-6,
+                                final_distance(&exact, 2, rgd_polar_filter(1, M_PI - 0.1))});
     const rgd_status status = rgd_convnet_close(&sampled);
     RGD_TRY(rgd_convnet_close(&exact));
     return status;

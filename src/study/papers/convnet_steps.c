@@ -99,18 +99,21 @@ static rgd_status run(rgd_lab *lab) {
         rgd_convnet_load(&rig, TEACHER, 2, PATCHES[i], 2, "samples=20000");
         follow(&rig, PATCHES[i], far, &sampled, NULL);
     }
-    const rgd_finding findings[] = {
-        {"C.1: the angle falls: the least ratio of old to new, over 20000 random steps",
-         RGD_AT_LEAST, nextafter(1, 2), least.angle},
-        {"C.2: at an obtuse angle, the new norm over its bound", RGD_AT_LEAST, 1, least.obtuse},
-        {"C.3: at an acute angle, the new norm over its bound", RGD_AT_LEAST, 1, least.acute},
-        {"C.4: along 105 whole runs, the norm over its bound", RGD_AT_LEAST, 1, least.path},
-        {"C.4 along 4 runs on 20000 samples", RGD_AT_LEAST, 1, sampled.path},
-        {"C.5: the Lipschitz bound over the gradient's change, for 20000 pairs", RGD_AT_LEAST, 1,
-         least.lipschitz},
-    };
-    for (int i = 0; i < RGD_LENGTH(findings); i++)
-        rgd_find(lab, findings[i]);
+    rgd_find(lab,
+             (rgd_finding){
+                 "C.1: the angle falls: the least ratio of old to new, over 20000 random steps",
+                 RGD_AT_LEAST, nextafter(1, 2), least.angle});
+    rgd_find(lab, (rgd_finding){"C.2: at an obtuse angle, the new norm over its bound",
+                                RGD_AT_LEAST, 1, least.obtuse});
+    rgd_find(lab, (rgd_finding){"C.3: at an acute angle, the new norm over its bound", RGD_AT_LEAST,
+                                1, least.acute});
+    rgd_find(lab, (rgd_finding){"C.4: along 105 whole runs, the norm over its bound", RGD_AT_LEAST,
+                                1, least.path});
+    rgd_find(lab,
+             (rgd_finding){"C.4 along 4 runs on 20000 samples", RGD_AT_LEAST, 1, sampled.path});
+    rgd_find(lab,
+             (rgd_finding){"C.5: the Lipschitz bound over the gradient's change, for 20000 pairs",
+                           RGD_AT_LEAST, 1, least.lipschitz});
     rgd_remark(lab,
                "C.1 to C.3 leave no slack for sampling error, so they use exact gradients alone.");
     return rgd_convnet_close(&rig);

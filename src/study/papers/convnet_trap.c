@@ -141,24 +141,25 @@ static rgd_status run(rgd_lab *lab) {
         rgd_convnet_draw(lab, 1, NULL, START_ANGLE, CIRCLE_LOSS, first, RGD_LINE, i);
         rgd_convnet_draw(lab, 1, NULL, START_ANGLE, LOSS_BOUND, first, RGD_DASHED, i);
     }
-    const rgd_finding findings[] = {
-        {"D.1: its gradient's largest error, at 16000 points with k = 2, 4, 10, 100", RGD_AT_MOST,
-         1e-12, t.gradient_error},
-        {"7.1: steps shorter than 2/3 that leave the quadrant, of 16000", RGD_AT_MOST, 0,
-         t.escapes},
-        {"7.1: the least share of 40 starts that fail, for k = 2, 4, 10", RGD_AT_LEAST, 0.25,
-         t.failure_rate},
-        {"the same on 2000 samples", RGD_AT_LEAST, 0.25, t.sampled_failure_rate},
-        {"7.2: the loss in the quadrant, over its bound", RGD_AT_LEAST, 1, t.floor_slack},
-        {"7.2: the bound is met at a critical point: the error of the loss and gradient",
-         RGD_AT_MOST, 1e-14, t.minimum_error},
-        {"D.2: the kernel of neighbouring patches, over its bound", RGD_AT_LEAST, 1,
-         t.kernel_slack},
-        {"D.3: E f(w) f(v) off the diagonal, less its value on it", RGD_AT_MOST, 0,
-         t.diagonal_excess},
-    };
-    for (int i = 0; i < RGD_LENGTH(findings); i++)
-        rgd_find(lab, findings[i]);
+    rgd_find(lab, (rgd_finding){
+                      "D.1: its gradient's largest error, at 16000 points with k = 2, 4, 10, 100",
+                      RGD_AT_MOST, 1e-12, t.gradient_error});
+    rgd_find(lab, (rgd_finding){"7.1: steps shorter than 2/3 that leave the quadrant, of 16000",
+                                RGD_AT_MOST, 0, t.escapes});
+    rgd_find(lab, (rgd_finding){"7.1: the least share of 40 starts that fail, for k = 2, 4, 10",
+                                RGD_AT_LEAST, 0.25, t.failure_rate});
+    rgd_find(lab,
+             (rgd_finding){"the same on 2000 samples", RGD_AT_LEAST, 0.25, t.sampled_failure_rate});
+    rgd_find(lab, (rgd_finding){"7.2: the loss in the quadrant, over its bound", RGD_AT_LEAST, 1,
+                                t.floor_slack});
+    rgd_find(lab,
+             (rgd_finding){
+                 "7.2: the bound is met at a critical point: the error of the loss and gradient",
+                 RGD_AT_MOST, 1e-14, t.minimum_error});
+    rgd_find(lab, (rgd_finding){"D.2: the kernel of neighbouring patches, over its bound",
+                                RGD_AT_LEAST, 1, t.kernel_slack});
+    rgd_find(lab, (rgd_finding){"D.3: E f(w) f(v) off the diagonal, less its value on it",
+                                RGD_AT_MOST, 0, t.diagonal_excess});
     const rgd_status status = rgd_convnet_close(&t.untaught);
     RGD_TRY(rgd_convnet_close(&t.taught));
     return status;
