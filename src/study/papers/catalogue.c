@@ -2,7 +2,8 @@
 
 // clang-format off
 // Vardi, Yehudai and Shamir
-#define NEURON_EXPERIMENTS(X)
+#define NEURON_EXPERIMENTS(X) X(dead_starts) X(negative_bias) X(critical_points) \
+    X(gradient_bound) X(linear_rate) X(random_starts) X(symmetric)
 
 // Brutzkus and Globerson
 #define CONVNET_EXPERIMENTS(X)
