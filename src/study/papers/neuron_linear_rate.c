@@ -3,7 +3,7 @@
 
 #include "population/marginal.h"
 
-enum { DIM = 5, POINTS = 1000, DESCENTS = 10, MAX_STEPS = 5000, SAMPLES = 2000 };
+enum { DIM = 5, POINTS = 1000, MAX_STEPS = 5000, SAMPLES = 2000 };
 enum { LENGTH, OVERLAP, PULL, GRADIENT, LIPSCHITZ, DROP, CONTRACTION, INEQUALITIES };
 
 static const char *const CLAIMS[INEQUALITIES] = {
@@ -59,7 +59,7 @@ static double check_point(rgd_rig *rig, input_bounds in, rgd_neuron w, rgd_readi
 
 static rgd_status survey(rgd_lab *lab, int64_t samples) {
     static const char *const LABELS[2][2] = {{"start 1", "start 2"},
-                                             {"start 1, samples", "start 2, samples"}};
+                                             {"start 3, samples", "start 4, samples"}};
     const input_bounds in = {lab->premise, fmax(1, rgd_marginal_density(DIM, 0))};
     rgd_rig rig;
     rgd_rig_open(&rig, lab, (rgd_rig_plan){DIM, 1, samples, rgd_neuron_at(0.96, 0, 0.28), 52});
@@ -75,7 +75,7 @@ static rgd_status survey(rgd_lab *lab, int64_t samples) {
         if (at.loss >= rig.origin_loss * (1 - 1e-9))
             continue;
         rgd_keep_most(&safe_step, check_point(&rig, in, w, at, least));
-        if (found < DESCENTS)
+        if (found < (samples ? 20 : 4)) // exact steps on a ball cost far more
             rgd_travel(&rig, w, 1, MAX_STEPS, found < 2 ? LABELS[samples > 0][found] : NULL,
                        &journeys);
         found++;

@@ -4,7 +4,7 @@
 
 #include "population/marginal.h"
 
-enum { DIM = 5, ANGLES = 30, DESCENTS = 10, DRAWS = 20000, MAX_STEPS = 5000, SAMPLES = 2000 };
+enum { DIM = 5, ANGLES = 30, DRAWS = 20000, MAX_STEPS = 5000, SAMPLES = 2000 };
 
 static const double ALPHA = 0.5, C = M_SQRT2; // C bounds |(x, 1)| on the unit ball
 
@@ -33,12 +33,13 @@ static void check_angles(rgd_rig *rig, double beta, double radius, evidence *e) 
 }
 
 static void check_starts(rgd_rig *rig, double radius, const char *label, evidence *e) {
+    const int wanted = rig->plan.samples ? 10 : 2; // exact steps on a ball cost far more
     double wide = 0;
     for (int i = 0, descents = 0; i < DRAWS; i++) {
         const rgd_neuron start = rgd_draw_on_sphere(rig, radius);
         if (rgd_angle(start.w, rig->plan.teacher.w, DIM) > rig->lab->premise)
             wide++;
-        else if (descents++ < DESCENTS)
+        else if (descents++ < wanted)
             rgd_travel(rig, start, 1, MAX_STEPS, descents == 1 ? label : NULL, &e->journeys);
     }
     rgd_keep_most(&e->score, rgd_rate_score(wide / DRAWS, rgd_sphere_cap(DIM, M_PI / 4), DRAWS));

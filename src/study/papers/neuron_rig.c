@@ -70,8 +70,7 @@ rgd_reading rgd_read_at(rgd_rig *rig, rgd_neuron point) {
     const rgd_lab *lab = rig->lab;
     if (rig->status == RGD_OK && rig->readings++ % READINGS_PER_POLL == 0)
         rig->status =
-            rgd_advance(lab->observer,
-                        (rgd_progress){"measuring", rig->readings, rig->readings, NAN}, lab->error);
+            rgd_advance(lab->observer, (rgd_progress){"measuring", 0, 0, NAN}, lab->error);
     rgd_neuron means;
     rgd_estimate estimate;
     if (rig->status == RGD_OK)
