@@ -101,8 +101,9 @@ static void write_grid(FILE *svg, const axis axes[2]) {
 // Opens a polyline in the curve's style, up to its list of points.
 static void begin_stroke(FILE *svg, const rgd_curve *curve) {
     const int colour = curve->colour % RGD_LENGTH(COLOURS);
-    fprintf(svg, "<polyline fill='none' stroke='%s' stroke-width='%g'", COLOURS[colour],
-            curve->stroke == RGD_DOTS ? 0 : 1.8);
+    // librsvg draws no markers on a stroke of width 0.
+    fprintf(svg, "<polyline fill='none' stroke='%s' stroke-width='1.8'",
+            curve->stroke == RGD_DOTS ? "none" : COLOURS[colour]);
     if (curve->stroke == RGD_DASHED)
         fputs(" stroke-dasharray='6 4'", svg);
     if (curve->stroke >= RGD_DOTS || row_count(curve) == 1)
