@@ -11,3 +11,14 @@ RGD_SHARED_OVER_REAL real rgd_activate(real z) {
 RGD_SHARED_OVER_REAL real rgd_backpropagate(real z, real error) {
     return z <= 0 ? 0 : error;
 }
+
+// The same for the CPU's vectors, to which C does not apply ?:.
+#ifdef VECTOR_BYTES
+SPECIALISED vector rgd_backpropagate_lanes(vector z, vector error) {
+    return (vector)(~(z <= 0) & (lane_mask)error);
+}
+
+SPECIALISED vector rgd_activate_lanes(vector z) {
+    return rgd_backpropagate_lanes(z, z);
+}
+#endif

@@ -21,10 +21,7 @@ SPECIALISED void turn_sideways(const real *x, const int64_t *offsets, int64_t le
         UNROLL
         for (int i = 0; i < LANES; i++)
             square[i] = load(x + offsets[i] + t);
-        transpose(square);
-        UNROLL
-        for (int i = 0; i < LANES; i++)
-            to[t + i] = square[i];
+        transpose(square, to + t);
     }
 }
 
@@ -41,7 +38,7 @@ SPECIALISED void fetch_ahead(lookahead *ahead) {
     for (; ahead->next < end; ahead->next += LINE) {
         UNROLL
         for (int i = 0; i < LANES; i++)
-            __builtin_prefetch(ahead->next + ahead->offsets[i], 0, 2);
+            __builtin_prefetch(ahead->next + ahead->offsets[i]);
     }
 }
 
@@ -51,8 +48,9 @@ typedef struct {
     int64_t outputs, out_step, terms, in_step;
 } correlation;
 
-// `wide` outputs. Narrow strips split their terms, to keep about GROUP independent sums going.
-SPECIALISED void correlate_strip(const int wide, const bool add, correlation c, vector *out) {
+// `wide` outputs; with a scale, it adds that multiple of them. Narrow strips split their terms, to
+// keep about GROUP independent sums going.
+SPECIALISED void correlate_strip(const int wide, const vector *scale, correlation c, vector *out) {
     const int deep = GROUP / wide;
     vector sums[GROUP] = {0};
     int64_t n = 0;
@@ -70,60 +68,56 @@ SPECIALISED void correlate_strip(const int wide, const bool add, correlation c, 
     merge_strip(wide, sums);
     UNROLL
     for (int s = 0; s < wide; s++) {
-        if (add)
-            sums[s] += out[s];
+        if (scale)
+            sums[s] = out[s] + *scale * sums[s];
         out[s] = sums[s];
     }
 }
 
-SPECIALISED void correlate(const bool add, correlation c, lookahead *ahead, vector *out) {
+SPECIALISED void correlate(const vector *scale, correlation c, lookahead *ahead, vector *out) {
     for (; c.outputs >= GROUP; c.outputs -= GROUP, c.x += GROUP * c.out_step, out += GROUP) {
-        fetch_ahead(ahead);
-        correlate_strip(GROUP, add, c, out);
+        // XX
+        correlate_strip(GROUP, scale, c, out);
     }
-    fetch_ahead(ahead);
+    // YY
     UNROLL
     for (int wide = 1; wide < GROUP; wide++)
         if (c.outputs == wide)
-            correlate_strip(wide, add, c, out);
+            correlate_strip(wide, scale, c, out);
 }
 
-// Turns a group's z, [patch][lane], into dF/dz.
-SPECIALISED void pooled_group_residuals(const row_groups *groups, int64_t group, real bias,
-                                        real (*z)[LANES], lane_sums *sums) {
-    enum { POOL_CHAIN = 64 };
+// Turns a group's z into relu'(z), and returns each row's share of its error. Their product is
+// dF/dz, but the share is the same for all of a row's patches, so it can be applied after the sum
+// over them.
+SPECIALISED vector pool(const row_groups *groups, int64_t group, real bias, vector *z,
+                        lane_sums *sums) {
+    enum { POOL_CHAIN = 128 }; // each of the two levels of the f32 sum stays short
     const int64_t patches = groups->model.patches;
-    double totals[LANES] = {0};
+    vector total = {0}, slopes = {0};
     for (int64_t first = 0; first < patches; first += POOL_CHAIN) {
-        real part[LANES] = {0};
-        for (int64_t j = first; j < rgd_min(first + POOL_CHAIN, patches); j++) {
-#pragma omp simd
-            for (int i = 0; i < LANES; i++)
-                part[i] += rgd_activate(z[j][i] + bias);
+        const int64_t end = rgd_min(first + POOL_CHAIN, patches);
+        vector outputs[2] = {0}, gates[2] = {0};
+        for (int64_t j = first; j < end; j += 2) {
+            UNROLL
+            for (int i = 0; i < 2; i++)
+                if (i == 0 || j + 1 < end) {
+                    const vector input = z[j + i] + bias;
+                    z[j + i] = rgd_backpropagate_lanes(input, (vector){0} + 1);
+                    outputs[i] += rgd_activate_lanes(input);
+                    gates[i] += z[j + i];
+                }
         }
-        for (int i = 0; i < LANES; i++)
-            totals[i] += part[i];
+        total += outputs[0] + outputs[1];
+        slopes += gates[0] + gates[1];
     }
-    const double mean = 1 / (double)patches;
-    real shares[LANES], slopes[LANES] = {0};
-#pragma omp simd
-    for (int i = 0; i < LANES; i++)
-        shares[i] = record_error(groups, group, i, (real)(totals[i] * mean), sums) * (real)mean;
-    // Counting the patches that pass the error back is exact, which adding up their shares is not.
-    for (int64_t j = 0; j < patches; j++) {
-#pragma omp simd
-        for (int i = 0; i < LANES; i++) {
-            const real gate = rgd_backpropagate(z[j][i] + bias, 1);
-            z[j][i] = gate * shares[i];
-            slopes[i] += gate;
-        }
-    }
-    for (int i = 0; i < LANES; i++)
-        sums->slopes[i] += slopes[i] * shares[i];
+    const vector shares =
+        record_errors(LANES, 0, groups, group, total / (real)patches, sums) * (1 / (real)patches);
+    sums->slopes += slopes * shares;
+    return shares;
 }
 
 // Adds to the gradient columns g, and to a lane_sums for each column.
-static void short_filters(const row_groups groups, vector *memory, real *g, lane_sums *sums) {
+SPECIALISED void short_filters(const row_groups groups, vector *memory, real *g, lane_sums *sums) {
     const int64_t dim = groups.model.dim, patches = groups.model.patches,
                   stride = groups.model.stride;
     sideways side = {.x = memory, .z = memory + rgd_round_up(groups.row_length, LANES)};
@@ -144,11 +138,10 @@ static void short_filters(const row_groups groups, vector *memory, real *g, lane
         lookahead ahead = {x + groups.row_length, x + 2 * groups.row_length, offsets, step};
         turn_sideways(x, offsets, groups.row_length, side.x);
         for (int c = 0; c < groups.columns; c++) {
-            correlate(false, (correlation){side.x, side.w + c * dim, patches, stride, dim, 1},
+            correlate(NULL, (correlation){side.x, side.w + c * dim, patches, stride, dim, 1},
                       &ahead, side.z);
-            pooled_group_residuals(&groups, group, column_bias(&groups, c), (real(*)[LANES])side.z,
-                                   &sums[c]);
-            correlate(true, (correlation){side.x, side.z, dim, 1, patches, stride}, &ahead,
+            const vector shares = pool(&groups, group, column_bias(&groups, c), side.z, &sums[c]);
+            correlate(&shares, (correlation){side.x, side.z, dim, 1, patches, stride}, &ahead,
                       side.g + c * dim);
         }
     }

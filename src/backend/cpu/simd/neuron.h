@@ -22,7 +22,7 @@ SPECIALISED void short_rows(const row_groups groups, const int64_t dim, real *g,
     *result = sums;
 }
 
-enum { CHUNK = 1024 / sizeof(real) };
+enum { CHUNK = 1024 / sizeof(real), COPY_PITCH = CHUNK + LINE };
 
 // The rows of the last group that one column has yet to accumulate.
 typedef struct {
@@ -30,16 +30,47 @@ typedef struct {
     real residuals[MOST_GROUP_ROWS + GROUP];
 } active_rows;
 
-// Adds one chunk's share of the dot products, `high` rows by `wide` columns at a time.
-SPECIALISED void project_chunk(const int rows, const int high, const int wide, const real *x,
-                               const int64_t *offsets, const real *w, int64_t column_length,
-                               int64_t length, double (*totals)[MOST_GROUP_ROWS]) {
-    for (int first = 0; first < rows; first += high) {
-        real dots[GROUP];
-        dot_group(high, wide, x, offsets + first, w, column_length, length, dots);
+SPECIALISED void prefetch_chunk(const void *start) {
+    UNROLL
+    for (int offset = 0; offset < CHUNK * (int)sizeof(real); offset += 64)
+        __builtin_prefetch((const char *)start + offset, 0, 2);
+}
+
+// A chunk of some rows, from x on.
+typedef struct {
+    const real *x;
+    const int64_t *offsets;
+    int64_t length;
+} chunk;
+
+// Rows a multiple of 4 kB apart share their cache sets, of which more than GROUP would overflow. So
+// that many are copied next to each other first.
+SPECIALISED chunk take_chunk(const int rows, const real *x, const int64_t *offsets, int64_t length,
+                             real *copy, const int64_t *copy_offsets) {
+    if (rows <= GROUP)
+        return (chunk){x, offsets, length};
+    for (int64_t t = 0; t < length; t += LANES) {
         UNROLL
-        for (int i = 0; i < high * wide; i++)
-            totals[i / high][first + i % high] += dots[i];
+        for (int i = 0; i < rows; i++)
+            store(copy + i * COPY_PITCH + t, in_register(load(x + offsets[i] + t)));
+    }
+    return (chunk){copy, copy_offsets, length};
+}
+
+// Adds a chunk's share of the dot products, `high` rows by `wide` columns at a time.
+SPECIALISED void project_chunk(const int rows, const int high, const int wide, chunk part,
+                               const real *w, int64_t column_length,
+                               double (*totals)[MOST_GROUP_ROWS]) {
+    for (int first = 0; first < rows; first += high) {
+
+        real dots[GROUP];
+        dot_group(high, wide, part.x, part.offsets + first, w, column_length, part.length, dots);
+        UNROLL
+        for (int c = 0; c < wide; c++) {
+#pragma omp simd
+            for (int i = 0; i < high; i++)
+                totals[c][first + i] += dots[c * high + i];
+        }
     }
 }
 
@@ -48,8 +79,11 @@ SPECIALISED void project_chunk(const int rows, const int high, const int wide, c
 SPECIALISED void long_rows(const row_groups groups, const int rows, const int columns, real *g,
                            lane_sums *sums) {
     const int64_t dim = groups.model.dim, column_length = rgd_column_length(&groups.model);
-    int64_t offsets[MOST_GROUP_ROWS];
+    int64_t offsets[MOST_GROUP_ROWS], copy_offsets[MOST_GROUP_ROWS];
+    _Alignas(64) real copy[MOST_GROUP_ROWS * COPY_PITCH];
     find_offsets(rows, &groups, offsets);
+    for (int64_t i = 0; i < rows; i++)
+        copy_offsets[i] = i * COPY_PITCH;
     active_rows active[BAND];
     for (int c = 0; c < columns; c++)
         active[c].count = 0;
@@ -62,27 +96,35 @@ SPECIALISED void long_rows(const row_groups groups, const int rows, const int co
         memset(totals, 0, columns * sizeof *totals);
         for (int64_t t = 0; t < dim; t += CHUNK) {
             const int64_t length = rgd_min(CHUNK, dim - t);
-            int c = 0;
-            for (; c + 2 <= projected; c += 2)
-                project_chunk(rows, GROUP / 2, 2, x + t, offsets, column_weights(&groups, c) + t,
-                              column_length, length, totals + c);
-            if (c < projected)
-                project_chunk(rows, rows < GROUP ? rows : GROUP, 1, x + t, offsets,
-                              column_weights(&groups, c) + t, 0, length, totals + c);
-            for (c = 0; c < columns; c++)
+            if (projected) {
+                const chunk part = take_chunk(rows, x + t, offsets, length, copy, copy_offsets);
+                int c = 0;
+                for (; c + 2 <= columns; c += 2)
+                    project_chunk(rows, GROUP / 2, 2, part, column_weights(&groups, c) + t,
+                                  column_length, totals + c);
+                for (; c < columns; c++)
+                    project_chunk(rows, rows < GROUP ? rows : GROUP, 1, part,
+                                  column_weights(&groups, c) + t, 0, totals + c);
+            }
+            if (group == 0)
+                continue;
+            const chunk part = take_chunk(rows, x - dim + t, offsets, length, copy, copy_offsets);
+            for (int c = 0; c < columns; c++) {
+                for (int i = c; i < rows && rows > GROUP; i += columns) // or memory would lie idle
+                    prefetch_chunk(x + offsets[i] + t + length);
                 if (active[c].count > 0)
                     accumulate_patches(
-                        (patch_list){x - dim + t, active[c].offsets, active[c].count, length},
+                        (patch_list){part.x, active[c].offsets, active[c].count, length},
                         active[c].residuals, g + c * column_length + t);
+            }
         }
         for (int c = 0; c < projected; c++) {
             real z[MOST_GROUP_ROWS];
             for (int i = 0; i < rows; i++)
                 z[i] = (real)totals[c][i];
             group_residuals(rows, &groups, group, column_bias(&groups, c), z, &sums[c]);
-            active[c].count = keep_nonzero((patch_list){x, offsets, rows, dim}, z,
-                                           active[c].offsets, active[c].residuals)
-                                  .count;
+            const patch_list all = {x, rows <= GROUP ? offsets : copy_offsets, rows, dim};
+            active[c].count = keep_nonzero(all, z, active[c].offsets, active[c].residuals).count;
         }
     }
 }

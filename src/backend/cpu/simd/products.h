@@ -19,8 +19,13 @@ SPECIALISED void dot_group(const int rows, const int columns, const real *x, con
     vector sums[GROUP] = {0};
     for (int64_t t = 0; t < length; t += LANES) {
         UNROLL
-        for (int i = 0; i < rows * columns; i++)
-            sums[i] += load(x + offsets[i % rows] + t) * load(w + i / rows * column_length + t);
+        for (int i = 0; i < rows; i++) {
+            const vector entries = load(x + offsets[i] + t),
+                         held = columns > 1 ? in_register(entries) : entries;
+            UNROLL
+            for (int c = 0; c < columns; c++)
+                sums[c * rows + i] += held * load(w + c * column_length + t);
+        }
     }
     sum_lanes(sums, dots);
 }

@@ -7,6 +7,8 @@
 #include "model/activation.h"
 #include "model/model.h"
 
+#include <math.h>
+
 enum { MOST_GROUP_ROWS = 16, BAND = 32 };
 
 // `count` groups. A group's rows lie `stretch` rows apart, and each follows the last group's.
@@ -18,10 +20,10 @@ typedef struct {
     const real *weights;
 } row_groups;
 
-// A column's slots, kept apart for each row of a group so that adding to them vectorises.
+// A column's slots, kept apart by lane.
 typedef struct {
-    double squares[MOST_GROUP_ROWS];
-    real slopes[MOST_GROUP_ROWS], active[MOST_GROUP_ROWS];
+    wide_vector squares;
+    vector slopes, active;
 } lane_sums;
 
 SPECIALISED void find_offsets(const int rows, const row_groups *groups, int64_t *offsets) {
@@ -37,22 +39,36 @@ SPECIALISED real column_bias(const row_groups *groups, int column) {
     return column_weights(groups, column)[rgd_slot(&groups->model, RGD_BIAS)];
 }
 
-// Counts row i of a group in, given its output, and returns f - y.
-SPECIALISED real record_error(const row_groups *groups, int64_t group, int i, real output,
-                              lane_sums *sums) {
-    const real error = output - groups->y[group + i * groups->stretch];
-    sums->squares[i] += (double)error * error;
-    sums->active[i] += output > 0 ? 1 : 0;
-    return error;
+// Counts in a group's rows from `first` on, given their outputs, and returns f - y. Lanes past the
+// group's last row must have the output 0.
+SPECIALISED vector record_errors(const int rows, const int first, const row_groups *groups,
+                                 int64_t group, vector outputs, lane_sums *sums) {
+    vector labels = {0};
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        if (first + i < rows)
+            labels[i] = groups->y[group + (first + i) * groups->stretch];
+    const vector errors = outputs - labels;
+    UNROLL
+    for (int i = 0; i < PARTS; i++)
+        sums->squares.part[i] += widen_part(errors, i) * widen_part(errors, i);
+    sums->active += (vector)((outputs > 0) & (lane_mask)((vector){0} + 1));
+    return errors;
 }
 
 // For single neurons: turns a group's z = X w into dF/dz.
 SPECIALISED void group_residuals(const int rows, const row_groups *groups, int64_t group, real bias,
                                  real *z, lane_sums *sums) {
-#pragma omp simd
-    for (int i = 0; i < rows; i++) {
-        const real input = z[i] + bias;
-        z[i] = rgd_backpropagate(input, record_error(groups, group, i, rgd_activate(input), sums));
-        sums->slopes[i] += z[i];
+    UNROLL
+    for (int first = 0; first < rows; first += LANES) {
+        const size_t bytes = (size_t)rgd_min(LANES, rows - first) * sizeof *z;
+        vector inputs = (vector){0} - (real)INFINITY;
+        memcpy(&inputs, z + first, bytes);
+        inputs += bias;
+        const vector errors =
+            record_errors(rows, first, groups, group, rgd_activate_lanes(inputs), sums);
+        const vector residuals = rgd_backpropagate_lanes(inputs, errors);
+        sums->slopes += residuals;
+        memcpy(z + first, &residuals, bytes);
     }
 }

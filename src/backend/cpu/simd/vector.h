@@ -4,6 +4,7 @@
 
 #include "base/portable.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #if defined(__AVX512F__)
@@ -38,6 +39,27 @@ SPECIALISED void store(real *to, vector value) {
     memcpy(to, &value, sizeof value);
 }
 
+// A vector's lanes in f64. Compilers handle a vector wider than the hardware's very badly.
+typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
+enum { PARTS = sizeof(double) / sizeof(real), PART_LANES = LANES / PARTS };
+typedef struct {
+    doubles part[PARTS];
+} wide_vector;
+
+SPECIALISED doubles widen_part(vector value, int part) {
+    real __attribute__((vector_size(PART_LANES * sizeof(real)))) piece;
+    memcpy(&piece, (const real *)&value + part * PART_LANES, sizeof piece);
+    return __builtin_convertvector(piece, doubles);
+}
+
+// Loads it once, where the compiler would fold a load into each instruction that uses it.
+SPECIALISED vector in_register(vector value) {
+#ifdef __x86_64__
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
 // Lane l of the result is lane picks[l] of a and b laid end to end. The picks must be constants.
 #ifdef __clang__
 #define SHUFFLE(result, a, b, picks)                                                               \
@@ -49,30 +71,35 @@ SPECIALISED void store(real *to, vector value) {
 #define SHUFFLE(result, a, b, picks) (result) = __builtin_shuffle(a, b, picks)
 #endif
 
-// Swaps the lanes of a that have the bit `distance` set with the lanes of b that have it clear.
+// Deals the lanes of a and b out again: a's land where the bit `distance` is clear, and b's where
+// it is set. Neighbouring floats are zipped rather than swapped, which takes half the instructions.
 SPECIALISED void exchange(vector *a, vector *b, int distance) {
+    const bool zip = distance == 1 && sizeof(real) == 4;
     lane_mask low = {0}, high = {0};
     UNROLL
     for (int l = 0; l < LANES; l++) {
-        low[l] = (l & ~distance) + (l & distance ? LANES : 0);
-        high[l] = low[l] + distance;
+        low[l] = (zip ? l / 4 * 4 + l % 4 / 2 : l & ~distance) + (l & distance ? LANES : 0);
+        high[l] = low[l] + (zip ? 2 : distance);
     }
     const vector first = *a, second = *b;
     SHUFFLE(*a, first, second, low);
     SHUFFLE(*b, first, second, high);
 }
 
-SPECIALISED void transpose(vector square[LANES]) {
+SPECIALISED void transpose(vector square[LANES], vector *to) {
     UNROLL
-    for (int level = __builtin_ctz(LANES) - 1; level >= 0; level--) {
+    for (int level = 0; level < __builtin_ctz(LANES); level++) {
         UNROLL
         for (int i = 0; i < LANES; i++)
             if (!(i >> level & 1))
                 exchange(&square[i], &square[i + (1 << level)], 1 << level);
     }
+    UNROLL
+    for (int i = 0; i < LANES; i++) // zipping leaves the middle two of each four changed over
+        to[i] = square[sizeof(real) == 4 ? i / 4 * 4 + i % 2 * 2 + i % 4 / 2 : i];
 }
 
-// Adds lanes that lie `distance` apart: a's sums land where that bit is clear, b's where it is set.
+// Adds lanes in pairs: a's sums land where that bit is clear, b's where it is set.
 SPECIALISED vector fold(vector a, vector b, int distance) {
     exchange(&a, &b, distance);
     return a + b;
