@@ -25,23 +25,6 @@ SPECIALISED void turn_sideways(const real *x, const int64_t *offsets, int64_t le
     }
 }
 
-// The next group's rows, fetched a line of each at a time while this one is worked on.
-typedef struct {
-    const real *next, *end;
-    const int64_t *offsets;
-    int64_t step;
-} lookahead;
-
-SPECIALISED void fetch_ahead(lookahead *ahead) {
-    const real *end =
-        ahead->end - ahead->next < ahead->step ? ahead->end : ahead->next + ahead->step;
-    for (; ahead->next < end; ahead->next += LINE) {
-        UNROLL
-        for (int i = 0; i < LANES; i++)
-            __builtin_prefetch(ahead->next + ahead->offsets[i]);
-    }
-}
-
 // Both products are out[i] = sum over n of factors[n] x[i out_step + n in_step].
 typedef struct {
     const vector *x, *factors;
@@ -74,12 +57,9 @@ SPECIALISED void correlate_strip(const int wide, const vector *scale, correlatio
     }
 }
 
-SPECIALISED void correlate(const vector *scale, correlation c, lookahead *ahead, vector *out) {
-    for (; c.outputs >= GROUP; c.outputs -= GROUP, c.x += GROUP * c.out_step, out += GROUP) {
-        // XX
+SPECIALISED void correlate(const vector *scale, correlation c, vector *out) {
+    for (; c.outputs >= GROUP; c.outputs -= GROUP, c.x += GROUP * c.out_step, out += GROUP)
         correlate_strip(GROUP, scale, c, out);
-    }
-    // YY
     UNROLL
     for (int wide = 1; wide < GROUP; wide++)
         if (c.outputs == wide)
@@ -130,18 +110,15 @@ SPECIALISED void short_filters(const row_groups groups, vector *memory, real *g,
         }
     int64_t offsets[LANES];
     find_offsets(LANES, &groups, offsets);
-    const int64_t strips = groups.columns * (patches / GROUP + dim / GROUP + 2);
-    const int64_t step = rgd_ceil_div(groups.row_length, strips);
 
     for (int64_t group = 0; group < groups.count; group++) {
         const real *x = groups.x + group * groups.row_length;
-        lookahead ahead = {x + groups.row_length, x + 2 * groups.row_length, offsets, step};
         turn_sideways(x, offsets, groups.row_length, side.x);
         for (int c = 0; c < groups.columns; c++) {
             correlate(NULL, (correlation){side.x, side.w + c * dim, patches, stride, dim, 1},
-                      &ahead, side.z);
+                      side.z);
             const vector shares = pool(&groups, group, column_bias(&groups, c), side.z, &sums[c]);
-            correlate(&shares, (correlation){side.x, side.z, dim, 1, patches, stride}, &ahead,
+            correlate(&shares, (correlation){side.x, side.z, dim, 1, patches, stride},
                       side.g + c * dim);
         }
     }
