@@ -3,6 +3,7 @@ project(relugd VERSION 0.1.0 LANGUAGES C
     DESCRIPTION "Gradient descent on teacher-student ReLU problems")
 
 option(RELUGD_CUDA "Build the CUDA back end if a toolkit is found" ON)
+option(RELUGD_MPI "Build relugd-mpi if MPI is found" ON)
 option(RELUGD_TESTS "Build the tests" OFF)
 option(RELUGD_WERROR "Treat warnings as errors" OFF)
 

@@ -11,7 +11,7 @@ MAKEFLAGS += --no-print-directory
 all:
 	@src/setup/install-packages build
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
-	cmake --build $(BUILD) --parallel $(JOBS) --target relugd_cli relugd_static
+	cmake --build $(BUILD) --parallel $(JOBS) --target product
 
 run: all
 	$(BUILD)/relugd $(ARGS)

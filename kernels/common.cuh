@@ -3,7 +3,10 @@
 
 #include "launch.cuh"
 
+#include "base/bf16.h"
 #include "kernels.h"
+
+#include <type_traits>
 
 // Unnamed, so that every file's __shared__ arrays are its own.
 namespace {
@@ -12,9 +15,29 @@ constexpr int WARP = 32;
 constexpr int MOST_SHARED_BYTES = 88 << 10; // dynamic; every card from Ampere on has 99 kB in all
 constexpr unsigned ALL_LANES = 0xffffffff;
 
-// N neighbouring values that move in one instruction.
+// The working precision that goes with a type of samples.
+template <typename sample>
+using real_of = std::conditional_t<std::is_same_v<sample, double>, double, float>;
+
+template <typename sample>
+__device__ real_of<sample> widen(sample value) {
+    if constexpr (std::is_same_v<sample, rgd_bf16>)
+        return rgd_from_bf16(value);
+    else
+        return value;
+}
+
+template <typename sample>
+__device__ sample narrow(float value) {
+    if constexpr (std::is_same_v<sample, rgd_bf16>)
+        return rgd_to_bf16(value);
+    else
+        return value;
+}
+
+// N neighbouring values that move together, 16 bytes to an instruction.
 template <typename real, int N>
-struct alignas(N * sizeof(real)) Pack {
+struct alignas(N * sizeof(real) < 16 ? N * sizeof(real) : 16) Pack {
     real at[N];
 };
 
@@ -127,7 +150,13 @@ cudaError_t launch_with_shared(Kernel kernel, dim3 grid, dim3 block, size_t shar
 // Calls `body` with a value of the working precision's type.
 template <typename Body>
 auto with_real(const rgd_queue *queue, Body body) {
-    return queue->precision == RGD_F32 ? body(float{}) : body(double{});
+    return queue->precision == RGD_F64 ? body(double{}) : body(float{});
+}
+
+// Calls `body` with a value of the samples' type.
+template <typename Body>
+auto with_sample(const rgd_queue *queue, Body body) {
+    return queue->precision == RGD_BF16 ? body(rgd_bf16{}) : with_real(queue, body);
 }
 
 } // namespace

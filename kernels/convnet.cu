@@ -4,14 +4,14 @@
 
 namespace {
 
-template <typename real>
+template <typename sample>
 __global__ void __launch_bounds__(TILE_THREADS, 1) convnet_pass(rgd_pass pass, double *partials) {
     if (rgd_all_stopped(&pass))
         return;
     DYNAMIC_SHARED(double, shared);
     Teams teams;
     const int64_t column = blockIdx.y;
-    TilePass<real>(pass.model, shared)
+    TilePass<sample>(pass.model, shared)
         .run(pass, column, blockIdx.x, gridDim.x, teams,
              partials + (blockIdx.x * pass.columns + column) * rgd_column_length(&pass.model));
 }
@@ -28,10 +28,11 @@ int rgd_convnet_blocks(const rgd_queue *queue, const rgd_pass *pass) {
 }
 
 cudaError_t rgd_launch_convnet(const rgd_queue *queue, const rgd_pass *pass, double *partials) {
-    return with_real(queue, [&](auto zero) {
-        using real = decltype(zero);
-        return launch_with_shared(
-            convnet_pass<real>, dim3(rgd_convnet_blocks(queue, pass), pass->columns), TILE_THREADS,
-            Tiling<real>(pass->model).bytes(), queue->stream, *pass, partials);
+    return with_sample(queue, [&](auto zero) {
+        using sample = decltype(zero);
+        return launch_with_shared(convnet_pass<sample>,
+                                  dim3(rgd_convnet_blocks(queue, pass), pass->columns),
+                                  TILE_THREADS, Tiling<real_of<sample>>(pass->model).bytes(),
+                                  queue->stream, *pass, partials);
     });
 }

@@ -1,5 +1,5 @@
 // The kernels' launchers, for the host's C. Each queues its work and returns the launch's status.
-// On the general route z is indexed [column][patch][row].
+// On the general route z is indexed [column][patch][row], and X is in the working precision.
 #pragma once
 
 #include "model/pass.h"
@@ -50,6 +50,12 @@ cudaError_t rgd_launch_sparse_accumulate(const rgd_queue *queue, const rgd_pass 
 // Adds gradients in the working precision, [part][column][dim], to the pass's f64 sums.
 cudaError_t rgd_launch_add_parts(const rgd_queue *queue, const rgd_pass *pass, const void *parts,
                                  int64_t count);
+
+cudaError_t rgd_launch_gather(const rgd_queue *queue, const rgd_shuffle *order, int64_t first,
+                              int64_t rows, int64_t row_bytes, const void *from, void *to);
+cudaError_t rgd_launch_widen(const rgd_queue *queue, const void *from, int64_t count, float *to);
+cudaError_t rgd_launch_blend(const rgd_queue *queue, void *vector, double keep, const double *sums,
+                             double scale, int64_t count);
 
 cudaError_t rgd_launch_update(const rgd_queue *queue, const rgd_update *update);
 

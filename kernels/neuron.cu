@@ -15,14 +15,21 @@ template <typename real>
 constexpr int BLOCK = 2048 / sizeof(real);
 
 // A size class. A thread holds PACKS packs of each of ROWS rows, and loads UNIT values at a time.
-template <typename Real, int PACKS, int COLUMNS_, bool ALIGNED>
+template <typename Sample, int PACKS, int COLUMNS_, bool ALIGNED>
 struct Shape {
-    using real = Real;
+    using sample = Sample;
+    using real = real_of<sample>;
     static constexpr int COLUMNS = COLUMNS_, THREADS = BLOCK<real>;
-    static constexpr int ENTRIES = PACKS * FULL_PACK<real>;
+    static constexpr int ENTRIES = PACKS * FULL_PACK<sample>;
+    // Packed bf16 stays two to a register until it is used.
+    static constexpr bool PAIRED = ALIGNED && sizeof(sample) == 2;
+    using Word = std::conditional_t<PAIRED, uint32_t, sample>;
+    static constexpr int PER_WORD = PAIRED ? 2 : 1;
     // Fewer rows where their labels and dot products would crowd the registers.
-    static constexpr int ROWS = std::min(ENTRY_BUDGET / ENTRIES, 6) / (COLUMNS == 1 ? 1 : 2);
-    static constexpr int UNIT = ALIGNED ? FULL_PACK<real> : 1;
+    static constexpr int ROWS =
+        std::min((COLUMNS == 1 ? PER_WORD : 1) * ENTRY_BUDGET / ENTRIES, 6) /
+        (COLUMNS == 1 ? 1 : 2);
+    static constexpr int UNIT = ALIGNED ? FULL_PACK<sample> : 1;
 
     // Each warp of a team takes one stretch of the row, and its lanes interleave there. A team is
     // less than a warp only when PACKS is 1, so the other classes' offsets are constants.
@@ -37,21 +44,37 @@ struct Shape {
 
 template <typename S>
 struct Rows {
-    typename S::real x[S::ROWS][S::ENTRIES], y[S::ROWS];
+    typename S::Word words[S::ROWS][S::ENTRIES / S::PER_WORD];
+    typename S::real y[S::ROWS];
     int count; // the rest lie past the end, and are zero
+
+    // Each entry is used twice. Were it unpacked the same way AGAIN, the compiler would keep the
+    // first result in a register of its own, and spill.
+    template <bool AGAIN>
+    __device__ typename S::real x(int row, int entry) const {
+        const auto word = words[row][entry / S::PER_WORD];
+        if constexpr (S::PAIRED && AGAIN)
+            return rgd_bits_float(__byte_perm(word, 0, entry % 2 ? 0x3244 : 0x1044));
+        else if constexpr (S::PAIRED)
+            return rgd_bits_float(entry % 2 ? word & 0xffff0000 : word << 16);
+        else
+            return widen(word);
+    }
 };
 
 // A thread's share of a row, from its first entry on. Entries from `room` on are zero.
-template <typename S, typename real>
-__device__ void load_share(real (&to)[S::ENTRIES], const real *from, int room, int lanes) {
+template <typename S, typename Word>
+__device__ void load_share(Word (&to)[S::ENTRIES / S::PER_WORD], const typename S::sample *from,
+                           int room, int lanes) {
+    constexpr int WORDS = S::UNIT / S::PER_WORD;
     UNROLL
     for (int e = 0; e < S::ENTRIES; e += S::UNIT) {
-        Pack<real, S::UNIT> pack = {};
+        Pack<Word, WORDS> pack = {};
         if (e * lanes < room)
-            pack = load_pack<S::UNIT>(from + e * lanes);
+            pack = load_pack<WORDS>(reinterpret_cast<const Word *>(from + e * lanes));
         UNROLL
-        for (int i = 0; i < S::UNIT; i++)
-            to[e + i] = pack.at[i];
+        for (int i = 0; i < WORDS; i++)
+            to[e / S::PER_WORD + i] = pack.at[i];
     }
 }
 
@@ -60,14 +83,14 @@ __device__ Rows<S> load_rows(const rgd_pass &pass, int64_t first_row, int team) 
     using real = typename S::real;
     const int dim = static_cast<int>(pass.model.dim), first = S::first_entry(team);
     const int teams = S::THREADS / team;
-    const real *x = static_cast<const real *>(pass.x) + first_row * dim + first;
+    const auto *x = static_cast<const typename S::sample *>(pass.x) + first_row * dim + first;
     const real *y = static_cast<const real *>(pass.y) + first_row;
     Rows<S> rows;
     rows.count = 0;
     UNROLL
     for (int r = 0; r < S::ROWS; r++) {
         const bool exists = r * teams < pass.rows - first_row;
-        load_share<S>(rows.x[r], x + r * teams * dim, exists ? dim - first : 0, S::lanes(team));
+        load_share<S>(rows.words[r], x + r * teams * dim, exists ? dim - first : 0, S::lanes(team));
         rows.y[r] = exists ? y[r * teams] : 0;
         rows.count += exists;
     }
@@ -149,7 +172,7 @@ __global__ void __launch_bounds__(S::THREADS, 1)
                 UNROLL
                 for (int i = 0; i < S::ROWS * S::UNIT; i++)
                     z[c * S::ROWS + i / S::UNIT] +=
-                        rows.x[i / S::UNIT][e + i % S::UNIT] * pack.at[i % S::UNIT];
+                        rows.template x<false>(i / S::UNIT, e + i % S::UNIT) * pack.at[i % S::UNIT];
             }
         }
         teams.sum(z, team);
@@ -164,7 +187,7 @@ __global__ void __launch_bounds__(S::THREADS, 1)
             sums[c].active += output > 0;
             UNROLL
             for (int e = 0; e < S::ENTRIES; e++)
-                sums[c].gradient[e] += residual * rows.x[r][e];
+                sums[c].gradient[e] += residual * rows.template x<true>(r, e);
         }
     }
 
@@ -190,27 +213,28 @@ Plan plan_class(const rgd_queue *queue, const rgd_pass *pass, int team) {
 }
 
 // Teams grow to a warp first, then each thread takes more, then teams grow to the whole block.
-template <typename real, int COLUMNS, bool ALIGNED, int PACKS = 1>
+template <typename sample, int COLUMNS, bool ALIGNED, int PACKS = 1>
 Plan plan_size(const rgd_queue *queue, const rgd_pass *pass) {
-    const int64_t threads = rgd_ceil_div(pass->model.dim, PACKS * FULL_PACK<real>);
-    if constexpr (PACKS * FULL_PACK<real> * COLUMNS < ENTRY_BUDGET)
+    const int64_t threads = rgd_ceil_div(pass->model.dim, PACKS * FULL_PACK<sample>);
+    if constexpr (PACKS * FULL_PACK<sample> * COLUMNS < ENTRY_BUDGET)
         if (threads > WARP)
-            return plan_size<real, COLUMNS, ALIGNED, 2 * PACKS>(queue, pass);
-    if (threads > BLOCK<real>)
+            return plan_size<sample, COLUMNS, ALIGNED, 2 * PACKS>(queue, pass);
+    if (threads > BLOCK<real_of<sample>>)
         return {};
-    return plan_class<Shape<real, PACKS, COLUMNS, ALIGNED>>(queue, pass,
-                                                            team_for(threads, BLOCK<real>));
+    return plan_class<Shape<sample, PACKS, COLUMNS, ALIGNED>>(
+        queue, pass, team_for(threads, BLOCK<real_of<sample>>));
 }
 
 Plan plan(const rgd_queue *queue, const rgd_pass *pass) {
     if (pass->columns > 4)
         return {};
-    return with_real(queue, [&](auto zero) {
-        using real = decltype(zero);
-        const bool aligned = rows_are_aligned<real>(pass->x, pass->model.dim);
+    return with_sample(queue, [&](auto zero) {
+        using sample = decltype(zero);
+        const bool aligned = rows_are_aligned<sample>(pass->x, pass->model.dim);
         if (pass->columns == 1)
-            return (aligned ? plan_size<real, 1, true> : plan_size<real, 1, false>)(queue, pass);
-        return (aligned ? plan_size<real, 4, true> : plan_size<real, 4, false>)(queue, pass);
+            return (aligned ? plan_size<sample, 1, true> : plan_size<sample, 1, false>)(queue,
+                                                                                        pass);
+        return (aligned ? plan_size<sample, 4, true> : plan_size<sample, 4, false>)(queue, pass);
     });
 }
 

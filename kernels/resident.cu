@@ -5,7 +5,7 @@
 
 namespace {
 
-template <typename real>
+template <typename sample>
 __global__ void __launch_bounds__(TILE_THREADS, 1)
     resident_steps(const rgd_stepping *problems, int steps) {
     __shared__ rgd_stepping problem;
@@ -17,12 +17,12 @@ __global__ void __launch_bounds__(TILE_THREADS, 1)
         return;
     DYNAMIC_SHARED(double, shared);
     Teams teams;
-    TilePass<real> tiles(problem.pass.model, shared);
+    TilePass<sample> tiles(problem.pass.model, shared);
     double *sums = problem.pass.sums + column * rgd_column_length(&problem.pass.model);
     for (int step = 0; step < steps && problem.update.runs[column].stop == RGD_RUNNING; step++) {
         tiles.run(problem.pass, column, 0, 1, teams, sums);
         __syncthreads();
-        update_column<real>(problem.update, column, teams);
+        update_column<real_of<sample>>(problem.update, column, teams);
         __syncthreads();
     }
 }
@@ -35,7 +35,7 @@ bool rgd_fits_resident(const rgd_queue *queue, const rgd_model *model) {
 
 cudaError_t rgd_launch_resident(const rgd_queue *queue, const rgd_stepping *problems, int count,
                                 int64_t most_columns, int steps) {
-    return with_real(queue, [&](auto zero) {
+    return with_sample(queue, [&](auto zero) {
         return launch_with_shared(resident_steps<decltype(zero)>, dim3(count, most_columns),
                                   TILE_THREADS, MOST_SHARED_BYTES, queue->stream, problems, steps);
     });

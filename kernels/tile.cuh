@@ -54,8 +54,10 @@ struct Tiling {
     }
 };
 
-template <typename real>
+template <typename sample>
 class TilePass {
+    using real = real_of<sample>;
+
 public:
     __device__ TilePass(const rgd_model &model, double *shared)
         : shape(model), gradient(shared),
@@ -104,7 +106,8 @@ private:
 
     // A thread's part of a tile, in flight.
     struct Share {
-        real x[LOADS], y;
+        sample x[LOADS];
+        real y;
     };
 
     __device__ int rows_from(const rgd_pass &pass, int64_t row) const {
@@ -118,7 +121,7 @@ private:
         UNROLL
         for (int i = 0; i < LOADS; i++)
             share.x[i] = i * TILE_THREADS < rows * shape.row_length - thread
-                             ? static_cast<const real *>(pass.x)[first + i * TILE_THREADS]
+                             ? static_cast<const sample *>(pass.x)[first + i * TILE_THREADS]
                              : 0;
         share.y = thread < rows ? static_cast<const real *>(pass.y)[row + thread] : 0;
         return share;
@@ -129,7 +132,7 @@ private:
         UNROLL
         for (int i = 0; i < LOADS; i++)
             if (i * TILE_THREADS < rows * shape.row_length - thread)
-                x[thread + i * TILE_THREADS] = share.x[i];
+                x[thread + i * TILE_THREADS] = widen(share.x[i]);
         if (thread < rows)
             y[thread] = share.y;
     }

@@ -53,6 +53,10 @@ endif()
 add_test(NAME suite-sanitised COMMAND relugd-tests-sanitised --gtest_filter=-*/cuda:Emulated*:Papers.*)
 
 add_test(NAME command-line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/command_line.sh $<TARGET_FILE:relugd_cli>)
+if(TARGET relugd_mpi)
+    add_test(NAME mpi COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mpi.sh
+        ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:relugd_mpi> $<TARGET_FILE:relugd_cli>)
+endif()
 add_test(NAME installed-tree COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed_tree.sh
     ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 

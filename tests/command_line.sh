@@ -32,11 +32,11 @@ refuses "unexpected word '64'" train 64
 refuses "--dim '12x'" train --dim 12x
 refuses "--out '--json'" train --out --json
 refuses 'no effect on grad' grad --steps 3
-refuses 'this needs' train --dim 1e6 --samples 1000d
+refuses 'this needs' train --dim 1e6 --samples 1000d --source stored
 refuses 'cannot make the folder' train --out /proc/none
 refuses '--force' sample --dim 3 --out data/deep
 CUDA_VISIBLE_DEVICES='' refuses 'use --device cpu' train --device cuda
-expect 2 'this needs' sh -c 'ulimit -v 500000; "$0" train --dim 4096 --device cpu' "$relugd"
+expect 2 'this needs' sh -c 'ulimit -v 500000; "$0" train --dim 4096 --device cpu --source stored' "$relugd"
 
 # Signals the command once its plan is out, and so its handlers are in place.
 interrupt() {
@@ -65,6 +65,15 @@ killed 2>/dev/null >/dev/null
 expect 0 '120 of 120' "${sweep[@]}" --out killed --resume
 expect 0 '120 of 120' "${sweep[@]}" --out unbroken --threads 1
 expect 0 '' diff -r killed unbroken -x '*.part'
+
+# A run that is killed again and again, and resumed, writes what an unbroken one does.
+long=("$relugd" train --device cpu --dim 40 --runs 3 --batch 50 --tol 0 --steps 200000 --quiet)
+for delay in 0.01 0.05 0.1 0.13; do
+    (timeout -s KILL $delay "${long[@]}" --out battered --resume --checkpoint-every 0.02; true) >/dev/null 2>&1
+done
+expect 0 'completed' "${long[@]}" --out battered --resume
+expect 0 'completed' "${long[@]}" --out straight
+expect 0 '' diff -r battered straight -x '*.part' -x summary.json
 
 expect 0 'descending \[[#.]+\] step [0-9]+, loss .* left' script -qec \
     "timeout --foreground 2 $relugd train --device cpu --tol 0 --steps 1e9; true" /dev/null

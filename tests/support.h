@@ -112,6 +112,15 @@ inline testing::AssertionResult mentions(const std::string &text, const std::str
            << "'" << text << "' should mention '" << part << "'";
 }
 
+inline testing::AssertionResult are_near(const Vector &a, const Vector &b, double tolerance) {
+    if (a.empty() || a.size() != b.size())
+        return testing::AssertionFailure() << "sizes " << a.size() << " and " << b.size();
+    for (size_t i = 0; i < a.size(); i++)
+        if (!(std::abs(a[i] - b[i]) <= tolerance))
+            return testing::AssertionFailure() << "entry " << i << " is off by " << a[i] - b[i];
+    return testing::AssertionSuccess();
+}
+
 inline std::string exact(double value) {
     std::ostringstream text;
     text << std::hexfloat << value;
@@ -164,6 +173,9 @@ public:
 
 // Small problems that between them launch each kind of CUDA kernel.
 inline const char *const EVERY_KERNEL[] = {"dim=3 samples=50000",
+                                           "dim=2056 samples=70 precision=bf16 inputs=ball",
+                                           "dim=30 samples=300 batch=70",
+                                           "dim=300 samples=900 source=lazy",
                                            "dim=9 samples=2000 runs=2",
                                            "dim=5 patches=4 samples=99 bias",
                                            "dim=200 samples=700 inputs=ball",

@@ -73,6 +73,21 @@ typedef struct {
 /* The table of options, row by row; NULL past its end. */
 RGD_API const rgd_option *rgd_option_at(size_t index);
 
+/* ---- Several processes ---- */
+
+/* Processes that run one command together, with equal settings. rgd_train and rgd_grad share out
+ * rows, and rgd_sweep trials; rank 0 alone writes files. A failure is not passed on to the others,
+ * which the caller must end. */
+typedef struct {
+    int rank, size;
+    int local_rank, local_size; /* among those on this host: they pick the GPU, and split memory */
+    /* Replaces the values, in host memory, by their sums over the team: the same bits for all. */
+    bool (*reduce)(void *context, double *values, size_t count);
+    void *context;
+} rgd_team;
+
+RGD_API rgd_status rgd_set_team(rgd_settings *settings, const rgd_team *team, rgd_error *error);
+
 /* ---- Watching and cancelling ---- */
 
 typedef struct {
@@ -111,23 +126,25 @@ RGD_API rgd_command_function rgd_hardness;  /* a 3SAT "formula" as a ConvNet's t
 RGD_API rgd_command_function rgd_reproduce; /* an "experiment" of the two papers, or "all" */
 
 /* Fills x (rows by input length, row-major) and y (rows) with the samples from `first_row` on, as
- * float or double according to "precision". Either may be NULL. Each is host memory or, when the
- * device is cuda, may be device memory that no other work is using. Returns when they are full. */
+ * float or double according to "precision"; in bf16, x is 16-bit and y is float. Either may be
+ * NULL. Each is host memory or, when the device is cuda, may be device memory that no other work is
+ * using. Returns when they are full. */
 RGD_API rgd_status rgd_draw(const rgd_settings *settings, int64_t first_row, int64_t rows, void *x,
                             void *y, rgd_error *error);
 
 /* ---- Reports: every pointer lives as long as its report ---- */
 
 typedef enum {
-    RGD_RUNNING,          /* never in a report */
-    RGD_STOP_FITTED,      /* rms(f - y) <= tol rms(y) */
-    RGD_STOP_COMPLETED,   /* tol is 0, and all the steps were taken */
-    RGD_STOP_STALLED,     /* the loss stopped falling */
-    RGD_STOP_DEAD,        /* no sample is active */
-    RGD_STOP_DIVERGED,    /* the loss is not finite, or 1e8 times its start */
-    RGD_STOP_NO_SIGNAL,   /* every label is zero */
-    RGD_STOP_MAX_STEPS,   /* unfinished */
-    RGD_STOP_INTERRUPTED, /* unfinished */
+    RGD_RUNNING,            /* never in a report */
+    RGD_STOP_FITTED,        /* rms(f - y) <= tol rms(y) */
+    RGD_STOP_COMPLETED,     /* tol is 0, and all the steps were taken */
+    RGD_STOP_STALLED,       /* the loss stopped falling */
+    RGD_STOP_DEAD,          /* no sample is active */
+    RGD_STOP_DIVERGED,      /* the loss is not finite, or 1e8 times its start */
+    RGD_STOP_NO_SIGNAL,     /* every label is zero */
+    RGD_STOP_MAX_STEPS,     /* unfinished */
+    RGD_STOP_MEMORY_BUDGET, /* unfinished: the lazy source may grow no further */
+    RGD_STOP_INTERRUPTED,   /* unfinished */
 } rgd_stop;
 
 RGD_API const char *rgd_stop_name(rgd_stop stop);

@@ -3,6 +3,7 @@
 #include "backend/cpu/cpu.h"
 #include "backend/cuda/module.h"
 #include "backend/reference/reference.h"
+#include "base/bf16.h"
 #include "base/error.h"
 #include "base/observer.h"
 
@@ -70,14 +71,28 @@ void rgd_upload_reals(rgd_backend *backend, void *to, const double *from, int64_
     }
 }
 
-void rgd_download_reals(rgd_backend *backend, double *to, const void *from, int64_t count) {
-    backend->ops->copy(backend, to, from, rgd_bytes(backend, count));
-    if (rgd_backend_finish(backend, NULL) != RGD_OK || backend->engine.precision == RGD_F64)
+static void download(rgd_backend *backend, double *to, const void *from, int64_t count,
+                     int64_t size) {
+    backend->ops->copy(backend, to, from, count * size);
+    if (rgd_backend_finish(backend, NULL) != RGD_OK || size == sizeof *to)
         return;
-    // Widened in place, from the end, where no float is overwritten before it is read.
+    // Widened in place, from the end, where no value is overwritten before it is read.
     for (int64_t i = count - 1; i >= 0; i--) {
         float value;
-        memcpy(&value, (const char *)to + i * sizeof value, sizeof value);
+        rgd_bf16 half;
+        if (size == sizeof value)
+            memcpy(&value, (const char *)to + i * size, sizeof value);
+        else
+            value =
+                rgd_from_bf16(*(rgd_bf16 *)memcpy(&half, (const char *)to + i * size, sizeof half));
         to[i] = value;
     }
+}
+
+void rgd_download_reals(rgd_backend *backend, double *to, const void *from, int64_t count) {
+    download(backend, to, from, count, rgd_bytes(backend, 1));
+}
+
+void rgd_download_samples(rgd_backend *backend, double *to, const void *x, int64_t count) {
+    download(backend, to, x, count, rgd_x_bytes(backend, 1));
 }

@@ -20,6 +20,7 @@ typedef struct {
     rgd_route route;
     rgd_isa isa;
     int threads; // 0 for all
+    int gpu;     // counted from 1, and round again; 0 for the calling thread's current one
 } rgd_engine;
 
 typedef struct rgd_backend rgd_backend;
@@ -38,6 +39,13 @@ typedef struct {
 
     void (*draw)(rgd_backend *, const rgd_law *, int64_t first_row, int64_t rows, void *x);
 
+    // Copies the rows that `order` puts at places `first` and on. `from` starts at its base.
+    void (*gather)(rgd_backend *, const rgd_shuffle *order, int64_t first, int64_t rows,
+                   int64_t row_bytes, const void *from, void *to);
+    // vector = keep vector + scale sums, where the sums may be NULL
+    void (*blend)(rgd_backend *, void *vector, double keep, const double *sums, double scale,
+                  int64_t count);
+
     // The general route. z has rows x patches x columns entries, in the back end's own order.
     // z = X W
     void (*project)(rgd_backend *, const rgd_pass *, void *z);
@@ -49,14 +57,14 @@ typedef struct {
     // Adds to the slots for standard errors, from what `residual` left.
     void (*spread)(rgd_backend *, const rgd_pass *, const void *z, const void *errors);
 
-    // Optional: all three in one reading of X, replacing the sums. False for a shape not served.
+    // Optional: all three in one reading of X. False for a shape not served.
     bool (*fused_pass)(rgd_backend *, const rgd_pass *);
 
     void (*update)(rgd_backend *, const rgd_update *);
 
-    // Optional: passes and updates for many steps of small problems, side by side. False, with
-    // nothing done, if they are better taken a pass at a time.
-    bool (*take_steps)(rgd_backend *, const rgd_stepping *problems, int count, int steps);
+    // Optional: passes and updates for up to `steps` steps of small problems, side by side. Returns
+    // how many; none if they are better taken a pass at a time.
+    int (*take_steps)(rgd_backend *, const rgd_stepping *problems, int count, int steps);
 
     // Optional yardsticks for benchmarks: a bare read, in one of RGD_READ_PATTERNS ways, and the
     // vendor's own normals.
@@ -90,11 +98,18 @@ static inline int64_t rgd_bytes(const rgd_backend *backend, int64_t count) {
     return count * rgd_real_bytes(backend->engine.precision);
 }
 
+// The bytes of `count` entries of X.
+static inline int64_t rgd_x_bytes(const rgd_backend *backend, int64_t count) {
+    return count * rgd_sample_bytes(backend->engine.precision);
+}
+
 void *rgd_allocate_zeros(rgd_backend *backend, int64_t bytes);
 
 // Copy between the host's doubles and the working precision. The download waits.
 void rgd_upload_reals(rgd_backend *backend, void *to, const double *from, int64_t count);
 void rgd_download_reals(rgd_backend *backend, double *to, const void *from, int64_t count);
+
+void rgd_download_samples(rgd_backend *backend, double *to, const void *x, int64_t count);
 
 // Memory that a back end keeps between calls, and grows when it must. NULL on failure.
 typedef struct {

@@ -105,7 +105,7 @@ rgd_status cli_parse(const cli_command *command, int argc, char **argv, cli_requ
     const struct argp argp = {.options = p.options, .parser = take, .doc = command->summary};
     error->status = RGD_OK;
     argp_parse(&argp, argc, argv, ARGP_SILENT | ARGP_IN_ORDER, NULL, &p);
-    if (error->status == RGD_OK && request->helped) {
+    if (error->status == RGD_OK && request->helped && !request->silent) {
         char usage[64];
         snprintf(usage, sizeof usage, "relugd %s", command->name);
         argp_help(&argp, stdout, ARGP_HELP_SHORT_USAGE | ARGP_HELP_DOC | ARGP_HELP_LONG, usage);

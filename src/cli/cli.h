@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     rgd_settings *settings;
+    bool silent; // prints no help
     bool json, quiet, helped, has_operand;
 } cli_request;
 
@@ -31,3 +32,13 @@ typedef struct {
 // The observer cancels once SIGINT or SIGTERM has arrived.
 rgd_observer cli_observe(cli_display *display, bool quiet);
 void cli_clear_bar(cli_display *display);
+
+// Several processes that run the command line together.
+typedef struct {
+    rgd_team team;
+    // For a failure that the others may know nothing of. Does not return.
+    void (*abort)(const rgd_team *team, const char *message, int status);
+} cli_crew;
+
+// Returns the exit status. The crew may be NULL.
+int cli_main(int argc, char **argv, const cli_crew *crew);

@@ -3,7 +3,7 @@
 #include "base/observer.h"
 #include "command/job.h"
 #include "io/json.h"
-#include "source/stored.h"
+#include "source/sampled.h"
 
 // Each round times everything once, so that a busy spell cannot favour one item. The best counts.
 enum { ROUNDS = 7 };
@@ -12,21 +12,21 @@ static const double DEFAULT_BYTES = 0x1p30;
 
 typedef struct {
     rgd_job *job;
-    rgd_stored *stored;
+    rgd_sampled *stored;
     rgd_pass query;
     double *starts;
     rgd_run_state *states;
 } workbench;
 
 static int64_t x_entries(const workbench *bench) {
-    return bench->stored->rows * bench->job->problem.data.law.length;
+    return bench->stored->rows.count * bench->job->problem.data.law.length;
 }
 
 // Each queues `repeats` of its work. `variant` is the read's pattern or the pass's route.
 static void read_x(workbench *bench, int variant, int64_t repeats) {
     rgd_backend *backend = bench->job->backend;
     while (repeats--)
-        backend->ops->read(backend, bench->stored->x, rgd_bytes(backend, x_entries(bench)),
+        backend->ops->read(backend, bench->stored->x, rgd_x_bytes(backend, x_entries(bench)),
                            variant);
 }
 
@@ -54,7 +54,7 @@ static void draw_x(workbench *bench, int variant, int64_t repeats) {
     (void)variant;
     rgd_backend *backend = bench->job->backend;
     while (repeats--)
-        backend->ops->draw(backend, &bench->job->problem.data.law, 0, bench->stored->rows,
+        backend->ops->draw(backend, &bench->job->problem.data.law, 0, bench->stored->rows.count,
                            bench->stored->x);
 }
 
@@ -88,9 +88,9 @@ static rgd_status time_once(workbench *bench, item *timed, int variant) {
 
 static void report_items(const workbench *bench, const item *items, int count) {
     rgd_job *job = bench->job;
-    const double rows = (double)bench->stored->rows;
-    const double x_bytes = (double)rgd_bytes(job->backend, x_entries(bench));
-    const double ceiling = x_bytes / items[0].seconds;
+    const double rows = (double)bench->stored->rows.count;
+    const double x_bytes = (double)rgd_x_bytes(job->backend, x_entries(bench));
+    const double ceiling = items[0].variants ? x_bytes / items[0].seconds : NAN;
     json_t *measurements = json_array();
     fprintf(job->report->prose, "%-13s %11s %8s %11s %8s\n", "", "ms", "GB/s", "samples/s",
             "ceiling");
@@ -117,16 +117,20 @@ static void report_items(const workbench *bench, const item *items, int count) {
 
 static rgd_status measure(workbench *bench) {
     const rgd_backend *backend = bench->job->backend;
-    const bool vendor = backend->ops->vendor_draw && backend->engine.precision == RGD_F32;
+    const bool stored = bench->job->problem.settings.source == RGD_SOURCE_STORED;
+    const bool vendor = stored && backend->ops->vendor_draw && backend->engine.precision == RGD_F32;
     item items[] = {
-        {"read", "a bare read of X: the ceiling", read_x, 0, RGD_READ_PATTERNS, false, 1, INFINITY},
+        {"read", "a bare read of X: the ceiling", read_x, 0, stored ? RGD_READ_PATTERNS : 0, false,
+         1, INFINITY},
         {"pass", "one gradient", take_passes, RGD_ROUTE_FUSED, 1, true, 1, INFINITY},
-        {"general_pass", vendor ? "one gradient through cuBLAS" : "one gradient in two products",
+        {"general_pass",
+         backend->engine.device == RGD_DEVICE_CUDA ? "one gradient through cuBLAS"
+                                                   : "one gradient in two products",
          take_passes, RGD_ROUTE_GENERAL, 1, true, 1, INFINITY},
         {"step", "a gradient, the update and the stop rules", take_steps, 0, 1, true, 1, INFINITY},
         {"curand", "curandGenerateNormal", draw_with_vendor, 0, vendor, false, 1, INFINITY},
         // After cuRAND, so that it puts back the samples that the labels belong to.
-        {"draw", "drawing X", draw_x, 0, 1, false, 1, INFINITY},
+        {"draw", "drawing X", draw_x, 0, stored, false, 1, INFINITY},
     };
     for (int round = 0; round < ROUNDS; round++)
         for (item *timed = items; timed < items + RGD_LENGTH(items); timed++) {
@@ -157,6 +161,10 @@ static rgd_status bench(rgd_job *job) {
     rgd_settings settings = *job->given;
     if (settings.device == RGD_DEVICE_REFERENCE)
         return RGD_REFUSE(job->error, "the reference is not built for speed: use --device cpu");
+    if (settings.source == RGD_SOURCE_LAZY || settings.source == RGD_SOURCE_POPULATION)
+        return RGD_REFUSE(
+            job->error,
+            "bench times passes over samples, and that source makes none: time train instead");
     RGD_TRY(choose_size(&settings, job->error));
     RGD_TRY(rgd_job_prepare(job, &settings, true));
     RGD_TRY(rgd_job_open_source(job));
@@ -166,7 +174,7 @@ static rgd_status bench(rgd_job *job) {
     void *weights = backend->ops->allocate(backend, rgd_bytes(backend, count));
     double *sums = backend->ops->allocate(backend, count * (int)sizeof *sums);
     workbench work = {job,
-                      (rgd_stored *)job->source,
+                      (rgd_sampled *)job->source,
                       {.columns = settings.runs, .weights = weights, .sums = sums},
                       rgd_problem_draw_starts(&job->problem, job->source->label_energy),
                       calloc((size_t)settings.runs, sizeof *work.states)};

@@ -9,12 +9,12 @@ static const char *const KINDS[RGD_ERROR_KINDS] = {"samples",  "labels",    "los
                                                    "gradient", "std_error", "descent"};
 
 typedef struct {
-    rgd_candidate list[16];
+    rgd_candidate list[24];
     int count;
 } roster;
 
 static rgd_status enrol(rgd_job *job, rgd_engine engine, roster *all) {
-    for (engine.precision = RGD_F32; engine.precision <= RGD_F64; engine.precision++)
+    for (engine.precision = RGD_F32; engine.precision <= RGD_BF16; engine.precision++)
         for (engine.route = RGD_ROUTE_FUSED; engine.route <= RGD_ROUTE_GENERAL; engine.route++) {
             RGD_TRY(rgd_backend_open(engine, NULL, &all->list[all->count].backend, job->error));
             all->count++;
@@ -43,7 +43,7 @@ static void report_candidate(rgd_report *report, const rgd_candidate *candidate,
     const char *route = engine->route == RGD_ROUTE_FUSED ? "fused" : "general";
     const bool holds = failure->rows == 0;
     json_t *errors = json_object();
-    fprintf(report->prose, "%-30.30s %-7s %s %8.0f", rgd_backend_line(candidate->backend).text,
+    fprintf(report->prose, "%-30.30s %-7s %-4s %7.0f", rgd_backend_line(candidate->backend).text,
             route, rgd_precision_name(engine->precision), candidate->worst[RGD_SAMPLE_ERROR]);
     for (int kind = 0; kind < RGD_ERROR_KINDS; kind++) {
         json_object_set_new(errors, KINDS[kind], rgd_json_number(candidate->worst[kind]));
@@ -63,6 +63,15 @@ static void report_candidate(rgd_report *report, const rgd_candidate *candidate,
     report->holds &= holds;
 }
 
+// The reference takes the samples as they are, and then rounded for the bf16 back ends.
+static rgd_status in_both_roundings(rgd_status (*compare)(const rgd_case *, rgd_candidate *, int,
+                                                          rgd_error *),
+                                    rgd_case shape, roster *all, rgd_error *error) {
+    RGD_TRY(compare(&shape, all->list, all->count, error));
+    shape.bf16 = true;
+    return compare(&shape, all->list, all->count, error);
+}
+
 static rgd_status check_back_ends(rgd_job *job, roster *all) {
     static const rgd_case DESCENT = {{24, 1, 24, true}, 600, 2, false};
     const double bytes = job->given->given.memory ? fmin(job->given->memory, 0x1p28) : 0x1p25;
@@ -74,9 +83,9 @@ static rgd_status check_back_ends(rgd_job *job, roster *all) {
         cases++;
     for (int i = 0; rgd_awkward_case(i, largest, &shape); i++) {
         RGD_TRY(rgd_advance(job->observer, (rgd_progress){"checking", i, cases, NAN}, job->error));
-        RGD_TRY(rgd_compare_pass(&shape, all->list, all->count, job->error));
+        RGD_TRY(in_both_roundings(rgd_compare_pass, shape, all, job->error));
     }
-    RGD_TRY(rgd_compare_descent(&DESCENT, all->list, all->count, job->error));
+    RGD_TRY(in_both_roundings(rgd_compare_descent, DESCENT, all, job->error));
 
     FILE *prose = job->report->prose;
     fprintf(prose, "The worst error against the f64 reference, over %d shapes:\n%41s", cases, "");
@@ -86,7 +95,7 @@ static rgd_status check_back_ends(rgd_job *job, roster *all) {
     json_t *rows = json_array();
     for (int i = 0; i < all->count; i++)
         report_candidate(job->report, &all->list[i], rows);
-    fprintf(prose, "Allowed: no sample may differ; %g in f32 and %g in f64; descent %g and %g.\n\n",
+    fprintf(prose, "Allowed: no sample may differ; %g, or %g in f64; descent %g and %g.\n\n",
             rgd_allowed_error(RGD_F32, RGD_LOSS_ERROR), rgd_allowed_error(RGD_F64, RGD_LOSS_ERROR),
             rgd_allowed_error(RGD_F32, RGD_DESCENT_ERROR),
             rgd_allowed_error(RGD_F64, RGD_DESCENT_ERROR));

@@ -14,8 +14,8 @@ static rgd_status copy_block(void *context, int64_t rows_before, int64_t rows, c
     const destination *to = context;
     rgd_backend *backend = to->backend;
     if (to->x)
-        backend->ops->copy(backend, to->x + rgd_bytes(backend, rows_before * to->length), x,
-                           rgd_bytes(backend, rows * to->length));
+        backend->ops->copy(backend, to->x + rgd_x_bytes(backend, rows_before * to->length), x,
+                           rgd_x_bytes(backend, rows * to->length));
     if (to->y)
         backend->ops->copy(backend, to->y + rgd_bytes(backend, rows_before), y,
                            rgd_bytes(backend, rows));
@@ -29,6 +29,9 @@ static rgd_status draw(rgd_job *job, int64_t first_row, int64_t rows, void *x, v
     RGD_TRY(rgd_job_prepare(job, job->given, false));
     rgd_backend *backend = job->backend;
     rgd_data_set *data = &job->problem.data;
+    if (data->law.bf16 && backend->engine.precision != RGD_BF16)
+        return RGD_REFUSE(job->error,
+                          "the reference keeps no bf16 to fill a buffer with: use the device cpu");
     if (rows == 0)
         return RGD_OK;
     // Labels need inputs with slack behind them, so only bare inputs are drawn in place.

@@ -4,9 +4,10 @@
 #include "base/machine.h"
 #include "base/observer.h"
 #include "io/output.h"
-#include "source/stored.h"
+#include "source/sampled.h"
 
 #include <string.h>
+#include <unistd.h>
 
 rgd_status rgd_run_job(rgd_command command, const char *name, rgd_status (*body)(rgd_job *),
                        const rgd_settings *settings, const rgd_observer *observer,
@@ -17,14 +18,19 @@ rgd_status rgd_run_job(rgd_command command, const char *name, rgd_status (*body)
                    .observer = observer,
                    .error = error,
                    .report = rgd_report_create(),
-                   .started = rgd_seconds()};
+                   .started = rgd_seconds(),
+                   .lock = -1};
     rgd_status status =
         job.report ? rgd_refuse_unused(settings, command, name, error) : RGD_NO_MEMORY(error);
+    if (status == RGD_OK && settings->team.size > 1 && !(command & (RGD_ON_DESCENT | RGD_GRAD)))
+        status = RGD_REFUSE(error, "%s cannot be shared among processes: run it in one", name);
     if (status == RGD_OK)
         status = body(&job);
     rgd_source_destroy(job.source);
     rgd_backend_close(job.backend);
     rgd_problem_release(&job.problem);
+    if (job.lock >= 0)
+        close(job.lock);
 
     bool keep = status == RGD_OK || job.has_results;
     if (keep && rgd_report_seal(job.report, error) != RGD_OK)
@@ -42,29 +48,59 @@ rgd_status rgd_job_prepare(rgd_job *job, const rgd_settings *settings, bool keep
     RGD_TRY(rgd_backend_open(rgd_engine_of(settings), job->observer, &job->backend, job->error));
     job->started = rgd_seconds(); // starting CUDA is no part of the job's time
     RGD_TRY(rgd_problem_adopt_engine(&job->problem, &job->backend->engine, job->error));
-    return rgd_check_memory(&job->problem, job->backend, keeps_samples ? settings->runs : 0,
-                            job->error);
+    return rgd_plan_memory(&job->problem, job->backend, keeps_samples ? settings->runs : 0,
+                           job->error);
 }
 
-rgd_status rgd_job_prepare_plot(const rgd_job *job) {
+rgd_status rgd_job_prepare_output(rgd_job *job) {
     const rgd_settings *s = job->given;
     if (s->force && !s->out && !s->plot)
         return RGD_REFUSE(job->error, "--force has nothing to replace: add --out");
-    if (!s->plot)
-        return RGD_OK;
-    const char *ending = strrchr(s->plot, '.');
+    if (s->resume && (!s->out || s->force))
+        return RGD_REFUSE(job->error,
+                          "--resume carries on in a folder: give it --out, and no --force");
+    const char *ending = s->plot ? strrchr(s->plot, '.') : ".svg";
     if (!ending || strcasecmp(ending, ".svg") != 0)
         return RGD_REFUSE(job->error, "--plot writes SVG: end the file's name with .svg");
-    return rgd_prepare_file(s->plot, s->force, job->error);
+    if (s->plot && rgd_leads(s))
+        RGD_TRY(rgd_prepare_file(s->plot, s->force || s->resume, job->error));
+    return s->out && rgd_leads(s) ? rgd_lock_folder(s->out, &job->lock, job->error) : RGD_OK;
+}
+
+static rgd_line source_line(const rgd_problem *problem, const rgd_backend *backend) {
+    const rgd_settings *s = &problem->settings;
+    const char *precision = rgd_precision_name(s->precision);
+    const rgd_size_text whole = rgd_size(rgd_set_bytes(&problem->data, backend->engine.precision));
+    const rgd_size_text held = rgd_size(rgd_planned_bytes(problem, backend));
+    rgd_line line;
+    if (rgd_is_exact(s))
+        snprintf(line.text, sizeof line.text, "exact in %s", precision);
+    else if (s->source == RGD_SOURCE_STORED)
+        snprintf(line.text, sizeof line.text, "%s of %s", whole.text, precision);
+    else if (s->source == RGD_SOURCE_LAZY)
+        snprintf(line.text, sizeof line.text, "%s of %s, drawn lazily in up to %s,", whole.text,
+                 precision, held.text);
+    else if (s->source == RGD_SOURCE_REGENERATED)
+        snprintf(line.text, sizeof line.text, "%s of %s, regenerated at each step,", whole.text,
+                 precision);
+    else
+        snprintf(line.text, sizeof line.text,
+                 "%s of %s, with %s stored and the rest regenerated at each step,", whole.text,
+                 precision, held.text);
+    return line;
 }
 
 rgd_status rgd_job_open_source(rgd_job *job) {
-    const rgd_precision precision = job->backend->engine.precision;
-    const bool exact = rgd_is_exact(&job->problem.settings);
-    rgd_note(job->observer, "%s: %s %s %s on %s", rgd_problem_line(&job->problem).text,
-             exact ? "exact" : rgd_size(rgd_stored_bytes(&job->problem.data, precision)).text,
-             exact ? "in" : "of", rgd_precision_name(precision),
-             rgd_backend_line(job->backend).text);
+    char team[48] = "";
+    if (job->given->team.size > 1)
+        snprintf(team, sizeof team, ", in each of %d processes", job->given->team.size);
+    rgd_note(job->observer, "%s: %s on %s%s", rgd_problem_line(&job->problem).text,
+             source_line(&job->problem, job->backend).text, rgd_backend_line(job->backend).text,
+             team);
+    if (job->command == RGD_TRAIN && rgd_lazy_would_pay(&job->problem))
+        rgd_note(
+            job->observer,
+            "--source lazy would be much faster here. It has the same law, but is another draw.");
     return rgd_open_source(&job->problem, job->backend, job->observer, &job->source, job->error);
 }
 
@@ -91,10 +127,18 @@ rgd_line rgd_problem_line(const rgd_problem *problem) {
     else
         snprintf(inputs, sizeof inputs, "%ld %s sample%s", problem->data.samples, law,
                  problem->data.samples == 1 ? "" : "s");
+    char batches[40] = "", fresh[48] = "";
+    if (problem->schedule.batch)
+        snprintf(batches, sizeof batches, " in batches of %ld", problem->schedule.batch);
+    if (problem->schedule.fresh_every)
+        snprintf(fresh, sizeof fresh,
+                 problem->schedule.fresh_every == 1 ? ", fresh at each step"
+                                                    : ", fresh every %ld steps",
+                 problem->schedule.fresh_every);
     rgd_line line;
-    snprintf(line.text, sizeof line.text, "%s%s, dim %ld%s, %s",
+    snprintf(line.text, sizeof line.text, "%s%s, dim %ld%s, %s%s%s",
              model->patches > 1 ? "ConvNet" : "ReLU neuron", model->bias ? " with bias" : "",
-             model->dim, shape, inputs);
+             model->dim, shape, inputs, batches, fresh);
     return line;
 }
 
@@ -110,7 +154,7 @@ const char *rgd_device_name(rgd_device device) {
 }
 
 const char *rgd_precision_name(rgd_precision precision) {
-    return precision == RGD_F32 ? "f32" : "f64";
+    return precision == RGD_F32 ? "f32" : precision == RGD_F64 ? "f64" : "bf16";
 }
 
 void rgd_split_columns(const rgd_model *model, const double *columns, int64_t count,

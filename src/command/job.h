@@ -18,6 +18,7 @@ typedef struct {
     rgd_problem problem;
     rgd_backend *backend;
     rgd_source *source;
+    int lock; // on --out; -1 for none
 } rgd_job;
 
 // Defines the public function rgd_<name>, which runs `body`.
@@ -34,8 +35,9 @@ rgd_status rgd_run_job(rgd_command command, const char *name, rgd_status (*body)
 // Resolves the problem, opens its back end, and makes sure that it fits. Nothing long is done.
 rgd_status rgd_job_prepare(rgd_job *job, const rgd_settings *settings, bool keeps_samples);
 
-// Refuses a --plot that cannot be written, and a --force with nothing to replace.
-rgd_status rgd_job_prepare_plot(const rgd_job *job);
+// Refuses a --plot that cannot be written, and a --force or a --resume without a folder. Locks
+// --out.
+rgd_status rgd_job_prepare_output(rgd_job *job);
 
 // Tells the observer the plan, then draws the teacher and the samples.
 rgd_status rgd_job_open_source(rgd_job *job);

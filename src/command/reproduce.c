@@ -81,7 +81,7 @@ static rgd_status prepare(rgd_job *job, int *chosen) {
     if (*chosen == 0)
         return RGD_REFUSE(job->error, "%s: name one that --list shows, or all",
                           s->experiment ? "there is no such experiment" : "no experiment is named");
-    RGD_TRY(rgd_job_prepare_plot(job));
+    RGD_TRY(rgd_job_prepare_output(job));
     RGD_TRY(rgd_backend_open(rgd_engine_of(s), job->observer, &job->backend, job->error));
     for (int i = 0; s->out && (experiment = rgd_experiment_at(i)); i++) {
         const file_names names = files_of(experiment);

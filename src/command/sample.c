@@ -1,10 +1,11 @@
 // The data set, written a block at a time, so that it may be larger than memory.
+#include "base/bf16.h"
 #include "base/machine.h"
 #include "base/observer.h"
 #include "command/job.h"
 #include "io/npy.h"
 #include "io/output.h"
-#include "source/stored.h"
+#include "source/sampled.h"
 
 typedef struct {
     rgd_job *job;
@@ -12,12 +13,20 @@ typedef struct {
     void *staged; // a block of x, on the host
 } sample_writer;
 
-static rgd_status append(sample_writer *writer, rgd_file *file, const void *values, int64_t count) {
+// NumPy has no bf16, so such samples are written as the floats that they are.
+static rgd_status append(sample_writer *writer, rgd_file *file, const void *values, int64_t count,
+                         int64_t size) {
     rgd_backend *backend = writer->job->backend;
     const int64_t bytes = rgd_bytes(backend, count);
-    backend->ops->copy(backend, writer->staged, values, bytes);
+    char *staged = writer->staged, *arrival = staged + bytes - count * size;
+    backend->ops->copy(backend, arrival, values, count * size);
     RGD_TRY(rgd_backend_finish(backend, writer->job->error));
-    if (fwrite(writer->staged, (size_t)bytes, 1, file->stream) != 1)
+    for (int64_t i = 0; i < count && size == sizeof(rgd_bf16); i++) {
+        rgd_bf16 half;
+        memcpy(&half, arrival + i * size, sizeof half);
+        memcpy(staged + i * sizeof(float), &(float){rgd_from_bf16(half)}, sizeof(float));
+    }
+    if (fwrite(staged, (size_t)bytes, 1, file->stream) != 1)
         return rgd_file_commit(file, writer->job->error); // fails, with the cause
     return RGD_OK;
 }
@@ -26,8 +35,9 @@ static rgd_status write_block(void *context, int64_t rows_before, int64_t rows, 
                               const void *y, rgd_error *error) {
     sample_writer *writer = context;
     const rgd_data_set *data = &writer->job->problem.data;
-    RGD_TRY(append(writer, &writer->x, x, rows * data->law.length));
-    RGD_TRY(append(writer, &writer->y, y, rows));
+    RGD_TRY(append(writer, &writer->x, x, rows * data->law.length,
+                   rgd_x_bytes(writer->job->backend, 1)));
+    RGD_TRY(append(writer, &writer->y, y, rows, rgd_bytes(writer->job->backend, 1)));
     return rgd_advance(writer->job->observer,
                        (rgd_progress){"writing", rows_before + rows, data->samples, NAN}, error);
 }
@@ -63,7 +73,8 @@ static rgd_status sample(rgd_job *job) {
     if (!s->out)
         return RGD_REFUSE(job->error, "sample needs a folder to write to: add --out DIR");
     RGD_TRY(rgd_job_prepare(job, s, false));
-    const double bytes = rgd_stored_bytes(data, job->backend->engine.precision);
+    const double bytes =
+        rgd_set_bytes(data, job->backend->engine.precision == RGD_F64 ? RGD_F64 : RGD_F32);
     RGD_TRY(rgd_prepare_folder(s->out, FILES, bytes, s->force, job->error));
     RGD_TRY(rgd_problem_draw_teacher(&job->problem, job->error));
 

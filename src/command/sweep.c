@@ -81,11 +81,8 @@ static rgd_status write_outputs(const rgd_job *job, rgd_sweep_state *sweep,
 static rgd_status run_sweep(rgd_job *job, rgd_sweep_state *sweep) {
     const rgd_settings *s = job->given;
     RGD_TRY(rgd_sweep_open(sweep, s, job->observer, job->error));
-    if (s->resume && (!s->out || s->force))
-        return RGD_REFUSE(job->error,
-                          "--resume carries on in a folder: give it --out, and no --force");
-    RGD_TRY(rgd_job_prepare_plot(job));
-    if (s->out)
+    RGD_TRY(rgd_job_prepare_output(job));
+    if (s->out && rgd_leads(s))
         RGD_TRY(rgd_journal_open(sweep, job->error));
     const int64_t cell_count = sweep->grid.cells;
     rgd_note(job->observer, "%ld cell%s of %ld trial%s on the %s%s", cell_count,
@@ -97,7 +94,7 @@ static rgd_status run_sweep(rgd_job *job, rgd_sweep_state *sweep) {
     if (!cells)
         return RGD_NO_MEMORY(job->error);
     fill_report(job, sweep, cells);
-    const rgd_status wrote = write_outputs(job, sweep, cells);
+    const rgd_status wrote = rgd_leads(s) ? write_outputs(job, sweep, cells) : RGD_OK;
     free(cells);
     return wrote != RGD_OK ? wrote : ran;
 }

@@ -1,121 +1,38 @@
-#include "command/job.h"
-#include "descent/advice.h"
-#include "descent/trace.h"
-#include "io/json.h"
+#include "base/observer.h"
+#include "command/train_report.h"
+#include "descent/checkpoint.h"
 #include "io/npy.h"
-#include "io/output.h"
-#include "study/interval.h"
+#include "source/shared.h"
 
-#include <string.h>
+typedef struct {
+    rgd_checkpoint checkpoint;
+    rgd_training training;
+    rgd_trace trace;
+    rgd_source labels_only; // all that a finished run needs of its samples
+} workings;
 
-enum { RUNS_LISTED = 20 };
-
-static rgd_status prepare_outputs(const rgd_job *job) {
-    static const char *const FILES[] = {"summary.json", "weights.npy", "bias.npy",
-                                        "trace.csv",    "plot.svg",    NULL};
+static rgd_status prepare_folder(const rgd_job *job, rgd_checkpoint *checkpoint) {
+    static const char *const FILES[] = {
+        "summary.json", "weights.npy",       "bias.npy", "trace.csv",
+        "plot.svg",     RGD_CHECKPOINT_NAME, NULL};
     const rgd_settings *s = &job->problem.settings;
-    RGD_TRY(rgd_job_prepare_plot(job));
-    const double bytes = (double)(s->runs * s->dim) * sizeof(double);
-    return s->out ? rgd_prepare_folder(s->out, FILES, bytes, s->force, job->error) : RGD_OK;
-}
+    RGD_TRY(rgd_checkpoint_open(checkpoint, job->given, &job->problem, job->error));
+    const bool ours = s->force || checkpoint->loaded.header;
+    if (rgd_leads(s))
+        RGD_TRY(rgd_prepare_folder(s->out, FILES, 5 * (double)(s->runs * s->dim) * sizeof(double),
+                                   ours, job->error));
+    if (s->force) // or a later --resume would find what this run replaces
+        return rgd_checkpoint_claim(checkpoint, job->error);
 
-static json_t *run_json(const rgd_job *job, const rgd_training *training, int64_t index) {
-    const rgd_run *run = &training->runs[index];
-    const rgd_advice advice = rgd_advise(&job->problem, job->source, training, index);
-    const int64_t positive = job->source->positive_labels;
-    // The labels are the teacher's own outputs, so its loss is zero.
-    return json_pack("{ss sI so so so sb sf so ss?}", "stop", rgd_stop_name(run->stop), "steps",
-                     (json_int_t)run->steps, "loss", rgd_json_number(run->loss), "population_loss",
-                     rgd_json_number(training->population_losses[index]), "error",
-                     rgd_json_number(run->error), "recovered", run->recovered, "teacher_loss", 0.0,
-                     "positive_labels", positive < 0 ? json_null() : json_integer(positive),
-                     "advice", advice.text[0] ? advice.text : NULL);
-}
-
-static void summarise_one(FILE *prose, const rgd_training *training, bool sampled, double seconds) {
-    const rgd_run *run = training->runs;
-    fprintf(prose,
-            "%s the teacher.\n"
-            "  stop   %s, after %ld step%s and %.3g s\n"
-            "  loss   %.3g\n",
-            run->stop == RGD_STOP_NO_SIGNAL ? "There is nothing to learn from"
-            : run->recovered                ? "Recovered"
-                                            : "Did not recover",
-            rgd_stop_name(run->stop), run->steps, run->steps == 1 ? "" : "s", seconds, run->loss);
-    if (sampled)
-        fprintf(prose, "  test   %.3g (the exact loss on the population)\n",
-                training->population_losses[0]);
-    fprintf(prose, "  error  %.3g (distance from the teacher, over its length)\n", run->error);
-}
-
-static void summarise_many(rgd_report *report, const rgd_training *training, bool sampled,
-                           double seconds) {
-    int64_t recovered = 0, stops[RGD_STOP_INTERRUPTED + 1] = {0};
-    for (int64_t i = 0; i < training->count; i++) {
-        recovered += training->runs[i].recovered;
-        stops[training->runs[i].stop]++;
-    }
-    const rgd_interval success = rgd_wilson(recovered, training->count, RGD_Z_TWO_SIDED_95);
-    rgd_report_put(report, "success_rate", json_real(success.rate));
-    rgd_report_put(report, "success_interval", json_pack("[ff]", success.low, success.high));
-
-    FILE *prose = report->prose;
-    fprintf(prose,
-            "%ld of %ld runs recovered the teacher, in %.3g s: %.3g%% (95%% Wilson interval "
-            "%.3g%% to %.3g%%).\n",
-            recovered, training->count, seconds, 100 * success.rate, 100 * success.low,
-            100 * success.high);
-    for (rgd_stop stop = RGD_STOP_FITTED; stop <= RGD_STOP_INTERRUPTED; stop++)
-        if (stops[stop])
-            fprintf(prose, "  %ld %s%s\n", stops[stop], rgd_stop_name(stop),
-                    stop >= RGD_STOP_MAX_STEPS ? " (unfinished)" : "");
-    if (training->count > RUNS_LISTED)
-        return;
-    fprintf(prose, "\n  run  %-11s %8s %10s %10s%s\n", "stop", "steps", "loss", "error",
-            sampled ? "  test loss" : "");
-    for (int64_t i = 0; i < training->count; i++) {
-        const rgd_run *run = &training->runs[i];
-        fprintf(prose, "  %3ld  %-11s %8ld %10.3g %10.3g", i, rgd_stop_name(run->stop), run->steps,
-                run->loss, run->error);
-        if (sampled)
-            fprintf(prose, " %10.3g", training->population_losses[i]);
-        fputc('\n', prose);
-    }
-}
-
-static rgd_status fill_report(rgd_job *job, const rgd_training *training) {
-    rgd_report *report = job->report;
-    const rgd_model *model = &job->problem.data.model;
-    const double seconds = rgd_job_describe(job);
-    const bool sampled = !rgd_is_exact(&job->problem.settings);
-    if (training->count == 1)
-        summarise_one(report->prose, training, sampled, seconds);
-    else
-        summarise_many(report, training, sampled, seconds);
-
-    json_t *runs = json_array();
-    for (int64_t i = 0; i < training->count; i++) {
-        json_t *run = run_json(job, training, i);
-        const char *advice = json_string_value(json_object_get(run, "advice"));
-        if (advice && fflush(report->prose) == 0 && !strstr(report->text, advice)) {
-            if (training->count > 1)
-                fprintf(report->prose, "Run %ld: ", i);
-            fprintf(report->prose, "%s\n", advice);
-        }
-        json_array_append_new(runs, run);
-    }
-    rgd_report_put(report, "runs", runs);
-
-    const size_t run_bytes = (size_t)training->count * sizeof *report->runs;
-    report->runs = malloc(run_bytes);
-    double *weights = rgd_report_add_array(report, "weights", training->count * model->dim);
-    double *biases = rgd_report_add_array(report, "bias", training->count);
-    if (!report->runs || !weights || !biases)
-        return RGD_NO_MEMORY(job->error);
-    report->run_count = (size_t)training->count;
-    memcpy(report->runs, training->runs, run_bytes);
-    rgd_split_columns(model, training->points, training->count, weights, biases);
-    job->has_results = true;
+    // Every process reads the file for itself.
+    const double step =
+        rgd_checkpoint_has_progress(checkpoint) ? (double)checkpoint->snapshot.step : -1;
+    double leaders = rgd_leads(s) ? step : 0;
+    RGD_TRY(rgd_team_sum(&s->team, &leaders, 1, job->error));
+    if (step != leaders)
+        return RGD_REFUSE(
+            job->error,
+            "the processes do not see the same checkpoint: put --out on a disk that they share");
     return RGD_OK;
 }
 
@@ -136,29 +53,78 @@ static rgd_status write_outputs(const rgd_job *job, rgd_trace *trace) {
     return s->plot ? rgd_trace_plot(trace, title.text, NULL, s->plot, error) : RGD_OK;
 }
 
-static rgd_status descend_and_report(rgd_job *job, rgd_training *training, rgd_trace *trace) {
-    const bool writes = job->given->out || job->given->plot;
-    const rgd_watcher watcher = writes ? rgd_trace_begin(trace, &job->problem) : (rgd_watcher){0};
-    const rgd_status status = rgd_train_runs(&job->problem, job->source, writes ? &watcher : NULL,
-                                             job->observer, training, job->error);
+static rgd_status open_source(rgd_job *job, const rgd_checkpoint *checkpoint,
+                              rgd_source *labels_only) {
+    rgd_problem *problem = &job->problem;
+    if (rgd_checkpoint_has_progress(checkpoint)) {
+        rgd_note(job->observer,
+                 rgd_checkpoint_is_final(checkpoint) ? "The run finished at step %ld."
+                                                     : "Resuming after step %ld.",
+                 checkpoint->snapshot.step);
+        // Where stored rows end sets the order of the sums, so as before if there is still room.
+        if (problem->may_regenerate && checkpoint->kept < problem->schedule.kept &&
+            problem->schedule.ranks <= 1) {
+            problem->schedule.kept = checkpoint->kept;
+            problem->settings.source = checkpoint->kept ? RGD_SOURCE_AUTO : RGD_SOURCE_REGENERATED;
+        }
+    }
+    if (!rgd_checkpoint_is_final(checkpoint))
+        return rgd_job_open_source(job);
+    *labels_only = (rgd_source){.model = problem->data.model,
+                                .label_energy = checkpoint->label_energy,
+                                .positive_labels = checkpoint->positive_labels};
+    job->source = labels_only;
+    return rgd_problem_draw_teacher(problem, job->error);
+}
+
+static rgd_status descend(rgd_job *job, workings *w) {
+    const rgd_settings *s = job->given;
+    rgd_descent descent;
+    RGD_TRY(rgd_training_begin(&job->problem, job->source, &w->training, &descent, job->error));
+    rgd_watcher watcher;
+    rgd_keeper keeper;
+    if (s->out || s->plot) {
+        watcher = rgd_trace_begin(&w->trace, &job->problem);
+        descent.method.watcher = &watcher;
+    }
+    if (s->out) {
+        keeper = rgd_checkpoint_attach(&w->checkpoint, job->source, &w->training, &w->trace);
+        descent.method.keeper = &keeper;
+    }
+    return rgd_checkpoint_is_final(&w->checkpoint)
+               ? RGD_OK
+               : rgd_descend_together(&descent, 1, job->observer, job->error);
+}
+
+static rgd_status run(rgd_job *job, workings *w) {
+    const rgd_settings *s = job->given;
+    if (s->given.checkpoint_every && !s->out)
+        return RGD_REFUSE(job->error, "--checkpoint-every has nowhere to save: add --out");
+    RGD_TRY(rgd_job_prepare(job, s, true));
+    RGD_TRY(rgd_job_prepare_output(job));
+    if (s->out)
+        RGD_TRY(prepare_folder(job, &w->checkpoint));
+    RGD_TRY(open_source(job, &w->checkpoint, &w->labels_only));
+
+    const rgd_status status = descend(job, w);
     if (status != RGD_OK && status != RGD_INTERRUPTED)
         return status;
-    RGD_TRY(rgd_test_runs(&job->problem, training, job->error));
-    RGD_TRY(fill_report(job, training));
-    if (writes)
-        RGD_TRY(write_outputs(job, trace));
+    rgd_training_judge(&job->problem, &w->training);
+    RGD_TRY(rgd_test_runs(&job->problem, &w->training, job->error));
+    RGD_TRY(rgd_report_training(job, &w->training));
+    if ((s->out || s->plot) && rgd_leads(s))
+        RGD_TRY(write_outputs(job, &w->trace));
     return status;
 }
 
 static rgd_status train(rgd_job *job) {
-    RGD_TRY(rgd_job_prepare(job, job->given, true));
-    RGD_TRY(prepare_outputs(job));
-    RGD_TRY(rgd_job_open_source(job));
-    rgd_training training = {0};
-    rgd_trace trace = {0};
-    const rgd_status status = descend_and_report(job, &training, &trace);
-    rgd_training_release(&training);
-    rgd_trace_release(&trace);
+    workings w = {0};
+    const rgd_status status = run(job, &w);
+    if (job->source == &w.labels_only)
+        job->source = NULL;
+    rgd_checkpoint_close(&w.checkpoint);
+    rgd_training_release(&w.training);
+    rgd_trace_release(&w.trace);
     return status;
 }
 

@@ -23,16 +23,16 @@ static const char *given_step(const rgd_settings *s) {
 static rgd_advice explain_stall(const rgd_problem *problem, const rgd_source *source,
                                 const rgd_run_state *state) {
     const rgd_settings *s = &problem->settings;
-    const double epsilon = s->precision == RGD_F32 ? FLT_EPSILON : DBL_EPSILON;
+    const double epsilon = s->precision != RGD_F64 ? FLT_EPSILON : DBL_EPSILON;
     if (sqrt(2 * state->loss / source->label_energy) < 100 * epsilon)
         return say("The loss is down to rounding error: raise --tol%s.",
-                   s->precision == RGD_F32 ? ", or use --precision f64" : "");
+                   s->precision != RGD_F64 ? ", or use --precision f64" : "");
     if (s->bias && s->bias_lr == 0)
         return say("The bias is frozen, which may be what holds the loss up: raise --bias-lr.");
     // To first order a step lowers the loss by lr |g|^2, which a stall says that it does not.
     const double promised = fmax(s->lr, s->bias_lr) * state->gradient / state->loss;
     const double curvature = problem->sigma * problem->sigma;
-    if (promised > 1e-2 && given_step(s))
+    if (promised > 1e-2 && given_step(s) && !s->batch)
         return say(
             "The run is oscillating, because the step is too large: lower %s, or leave it out.",
             given_step(s));
@@ -66,8 +66,13 @@ rgd_advice rgd_advise(const rgd_problem *problem, const rgd_source *source,
         return say("No %s is active, so the gradient is zero: start elsewhere, with --init, "
                    "--init-bias or --runs.",
                    exact ? "input" : "sample");
+    case RGD_STOP_MEMORY_BUDGET:
+        return say(
+            "The run is unfinished: the lazy source grows with each step, and has reached %s.",
+            problem->settings.given.memory ? "--memory" : "the memory that is free");
     case RGD_STOP_INTERRUPTED:
-        return say("The run was interrupted; these are its results so far.");
+        return say("The run was interrupted; these are its results so far.%s",
+                   problem->settings.out ? " Add --resume to carry on." : "");
     default:
         break;
     }

@@ -26,6 +26,8 @@ static int64_t steps_allowed(const loop *l) {
         last = rgd_max(last, live->update.rule.max_steps);
         if (live->descent->method.watcher)
             visit = rgd_min(visit, live->next_visit);
+        if (live->descent->source->halt)
+            visit = l->step + 1;
     }
     return rgd_min(last, visit) - l->step;
 }
@@ -37,16 +39,16 @@ static double work_per_step(const loop *l) {
     return work;
 }
 
-static bool queue_side_by_side(const loop *l, int64_t steps) {
+static int queue_side_by_side(const loop *l, int64_t steps) {
     if (!l->backend->ops->take_steps)
-        return false;
+        return 0;
     int count = 0;
     for (const rgd_live_runs *live = l->live; live < l->end; live++) {
         const rgd_source *source = live->descent->source;
         if (!source->with_samples)
-            return false;
+            return 0;
         l->steppings[count++] =
-            (rgd_stepping){source->with_samples(source, rgd_live_query(live)), live->update};
+            (rgd_stepping){source->with_samples(source, rgd_live_query(live, 0)), live->update};
     }
     return l->backend->ops->take_steps(l->backend, l->steppings, count, (int)steps);
 }
@@ -54,16 +56,17 @@ static bool queue_side_by_side(const loop *l, int64_t steps) {
 // Queues enough steps to hide the cost of a poll, and few enough to stay responsive. Returns how
 // many. That never depends on a clock: when a run drops out can change the others' last bits.
 static int64_t queue_steps(const loop *l, double work) {
-    const int64_t allowed = steps_allowed(l), side_by_side = rgd_min(allowed, 1024);
-    if (queue_side_by_side(l, side_by_side))
+    const int64_t allowed = steps_allowed(l),
+                  side_by_side = queue_side_by_side(l, rgd_min(allowed, 1024));
+    if (side_by_side > 0)
         return side_by_side;
-    const double wanted = l->backend->ops->wait ? fmax(0x1p33 / work, 4) : 0x1p12 / work;
+    const double wanted =
+        l->backend->ops->wait ? fmax(0x1p33 / work, fmin(4, 0x1p39 / work)) : 0x1p12 / work;
     const int64_t steps = rgd_clamp((int64_t)fmin(wanted, 32), 1, allowed);
     for (const rgd_live_runs *live = l->live; live < l->end; live++) {
         rgd_source *source = live->descent->source;
-        const rgd_pass query = rgd_live_query(live);
-        for (int64_t i = 0; i < steps; i++) {
-            source->evaluate(source, query);
+        for (int64_t i = 1; i <= steps; i++) {
+            source->evaluate(source, rgd_live_query(live, l->step + i));
             l->backend->ops->update(l->backend, &live->update);
         }
     }
@@ -86,25 +89,32 @@ static rgd_progress forecast(loop *l) {
     return (rgd_progress){"descending", now.step, (int64_t)fmax(total, (double)now.step), now.loss};
 }
 
-static rgd_status collect(loop *l, bool interrupted, rgd_error *error) {
-    for (int64_t i = l->end - l->live - 1; i >= 0; i--) {
-        rgd_live_runs *live = &l->live[i];
-        for (int64_t column = 0; column < live->update.columns && interrupted; column++)
-            if (live->polled[column].stop == RGD_RUNNING)
-                live->polled[column].stop = RGD_STOP_INTERRUPTED;
-        RGD_TRY(rgd_live_runs_collect(live, l->step, error));
-        if (live->update.columns == 0) {
-            rgd_live_runs_close(live);
-            *live = *--l->end;
-        }
-    }
-    return RGD_OK;
+// Deals with one descent after a poll. Sets *interrupted if a cancellation ends its runs.
+static rgd_status attend(rgd_live_runs *live, int64_t step, bool cancelled, bool *interrupted,
+                         rgd_error *error) {
+    rgd_source *source = live->descent->source;
+    const rgd_keeper *keeper = live->descent->method.keeper;
+    RGD_TRY(rgd_live_runs_collect(live, step, error));
+    rgd_stop halt = RGD_RUNNING;
+    if (live->update.columns > 0 && source->halt)
+        halt = source->halt(source, rgd_live_query(live, step + 1), cancelled);
+    else if (live->update.columns > 0 && cancelled)
+        halt = RGD_STOP_INTERRUPTED;
+    if (keeper &&
+        (halt != RGD_RUNNING || live->update.columns == 0 || keeper->is_due(keeper->context)))
+        RGD_TRY(rgd_live_runs_save(live, step, error));
+    if (halt == RGD_RUNNING)
+        return RGD_OK;
+    *interrupted |= halt == RGD_STOP_INTERRUPTED;
+    for (int64_t column = 0; column < live->update.columns; column++)
+        live->polled[column].stop = halt;
+    return rgd_live_runs_collect(live, step, error);
 }
 
 static rgd_status run_loop(loop *l, const rgd_observer *observer, rgd_error *error) {
     const double WORK_PER_REPORT = 0x1p22; // lest a tiny problem spend its time reporting
     double unreported = WORK_PER_REPORT;
-    rgd_status status = RGD_OK;
+    bool cancelled = false, interrupted = false;
     while (l->end > l->live) {
         const double work = work_per_step(l);
         const int64_t steps = queue_steps(l, work);
@@ -117,11 +127,20 @@ static rgd_status run_loop(loop *l, const rgd_observer *observer, rgd_error *err
         unreported += work * (double)steps;
         if (observer && unreported >= WORK_PER_REPORT) {
             unreported = 0;
-            status = rgd_advance(observer, forecast(l), error);
+            cancelled |= rgd_advance(observer, forecast(l), NULL) != RGD_OK;
         }
-        RGD_TRY(collect(l, status != RGD_OK, error));
+        for (int64_t i = l->end - l->live - 1; i >= 0; i--) {
+            RGD_TRY(attend(&l->live[i], l->step, cancelled, &interrupted, error));
+            if (l->live[i].update.columns > 0)
+                continue;
+            const rgd_descent *done = l->live[i].descent;
+            rgd_live_runs_close(&l->live[i]);
+            l->live[i] = *--l->end;
+            if (done->on_end)
+                RGD_TRY(done->on_end(done->context, error));
+        }
     }
-    return status;
+    return interrupted ? RGD_FAIL(error, RGD_INTERRUPTED, "interrupted while descending") : RGD_OK;
 }
 
 rgd_status rgd_descend_together(const rgd_descent *descents, int count,
@@ -131,6 +150,9 @@ rgd_status rgd_descend_together(const rgd_descent *descents, int count,
               .steppings = malloc((size_t)count * sizeof *l.steppings),
               .step = -1}; // the first evaluation is of the start
     l.end = l.live;
+    const rgd_keeper *keeper = descents->method.keeper;
+    if (keeper && keeper->resume_from)
+        l.step = keeper->resume_from->step;
     rgd_status status = l.live && l.steppings ? RGD_OK : RGD_NO_MEMORY(error);
     for (int i = 0; i < count && status == RGD_OK; i++)
         status = rgd_live_runs_open(l.end++, &descents[i], error);
@@ -153,6 +175,7 @@ const char *rgd_stop_name(rgd_stop stop) {
         [RGD_STOP_DIVERGED] = "diverged",
         [RGD_STOP_NO_SIGNAL] = "no_signal",
         [RGD_STOP_MAX_STEPS] = "max_steps",
+        [RGD_STOP_MEMORY_BUDGET] = "memory_budget",
         [RGD_STOP_INTERRUPTED] = "interrupted",
     };
     return stop <= RGD_STOP_INTERRUPTED ? NAMES[stop] : NULL;

@@ -11,11 +11,30 @@ typedef struct {
     double spacing; // the next step seen is at most this many times the last; 1 sees them all
 } rgd_watcher;
 
+// With the runs' points and states, all that a descent needs to go on from a poll.
+typedef struct {
+    int64_t step, next_visit;
+    int64_t columns; // the runs still going
+    int64_t *run_of;
+    double *next; // their next points, in host memory
+} rgd_snapshot;
+
+// Saves a descent: when that is due, when it is halted, and when its last run stops.
+typedef struct {
+    bool (*is_due)(void *context);
+    rgd_status (*save)(void *context, const rgd_snapshot *snapshot, rgd_error *error);
+    void *context;
+    const rgd_snapshot *resume_from; // optional
+} rgd_keeper;
+
 typedef struct {
     double step, bias_step;
     double tolerance; // 0 takes exactly max_steps steps
     int64_t max_steps;
     const rgd_watcher *watcher; // optional
+    const rgd_keeper *keeper;   // optional, for a descent on its own
+    int64_t window;             // see rgd_stop_rule
+    bool never_stalls;
 } rgd_method;
 
 // `points` has a column for each run: first the starts, and in the end the points that the states
@@ -26,6 +45,8 @@ typedef struct {
     int64_t runs;
     double *points;
     rgd_run_state *states;
+    rgd_status (*on_end)(void *context, rgd_error *error); // optional: its runs have all stopped
+    void *context;
 } rgd_descent;
 
 // Several descents on one back end, which a GPU can take side by side. The results are also whole

@@ -15,8 +15,13 @@ rgd_status rgd_live_runs_open(rgd_live_runs *live, const rgd_descent *descent, r
                             .polled = malloc((size_t)runs * sizeof *live->polled)};
     if (!live->run_of || !live->polled)
         return RGD_NO_MEMORY(error);
-    for (int64_t run = 0; run < runs; run++)
-        live->run_of[run] = run;
+    const rgd_snapshot *saved = method->keeper ? method->keeper->resume_from : NULL;
+    const int64_t columns = saved ? saved->columns : runs;
+    live->last_visit = -1, live->next_visit = saved ? saved->next_visit : 0;
+    for (int64_t column = 0; column < columns; column++) {
+        live->run_of[column] = saved ? saved->run_of[column] : column;
+        live->polled[column] = saved ? descent->states[live->run_of[column]] : (rgd_run_state){0};
+    }
 
     // One allocation, since each is slow on a GPU.
     char *memory = rgd_allocate_zeros(backend, 4 * bytes + runs * (int)sizeof *live->polled);
@@ -28,19 +33,26 @@ rgd_status rgd_live_runs_open(rgd_live_runs *live, const rgd_descent *descent, r
         .rule = {.fitted_loss = 0.5 * tolerance * tolerance * source->label_energy,
                  .max_steps = method->max_steps,
                  .fixed_length = tolerance == 0,
-                 .no_signal = source->label_energy == 0},
+                 .no_signal = source->label_energy == 0,
+                 .never_stalls = method->never_stalls,
+                 .window = method->window},
         .step = method->step,
         .bias_step = method->bias_step,
         .sample_weight = source->sample_weight,
-        .columns = runs,
+        .columns = columns,
         .point = (double *)memory,
         .next = (double *)(memory + bytes),
         .sums = (double *)(memory + 2 * bytes),
         .weights = memory + 3 * bytes,
         .runs = (rgd_run_state *)(memory + 4 * bytes),
     };
-    backend->ops->copy(backend, live->update.next, descent->points, bytes);
-    rgd_upload_reals(backend, live->update.weights, descent->points, count);
+    const double *next = saved ? saved->next : descent->points;
+    const int64_t entries = columns * rgd_column_length(&source->model);
+    backend->ops->copy(backend, live->update.next, next, entries * (int)sizeof *next);
+    rgd_upload_reals(backend, live->update.weights, next, entries);
+    if (saved)
+        backend->ops->copy(backend, live->update.runs, live->polled,
+                           columns * (int)sizeof *live->polled);
     return RGD_OK;
 }
 
@@ -73,29 +85,56 @@ static void drop_column(rgd_live_runs *live, int64_t column) {
     live->polled[column] = live->polled[last];
 }
 
+// Brings a run's point and state up to date on the host.
+static rgd_status fetch(const rgd_live_runs *live, int64_t column, rgd_error *error) {
+    const rgd_descent *descent = live->descent;
+    rgd_backend *backend = descent->source->backend;
+    const int64_t run = live->run_of[column], length = rgd_column_length(&live->update.model);
+    backend->ops->copy(backend, descent->points + run * length,
+                       live->update.point + column * length, length * (int)sizeof(double));
+    RGD_TRY(rgd_backend_finish(backend, error));
+    descent->states[run] = live->polled[column];
+    return RGD_OK;
+}
+
 rgd_status rgd_live_runs_collect(rgd_live_runs *live, int64_t step, rgd_error *error) {
     const rgd_descent *descent = live->descent;
     const rgd_watcher *watcher = descent->method.watcher;
-    rgd_backend *backend = descent->source->backend;
-    const int64_t length = rgd_column_length(&live->update.model);
-    const bool visit = watcher && step == live->next_visit;
-    if (visit)
+    const bool seen = step == live->last_visit, visit = watcher && step == live->next_visit;
+    if (visit) {
+        live->last_visit = step;
         live->next_visit = rgd_max(step + 1, (int64_t)((double)step * watcher->spacing));
-
+    }
     for (int64_t column = live->update.columns - 1; column >= 0; column--) {
         const bool stopped = live->polled[column].stop != RGD_RUNNING;
         if (!stopped && !visit)
             continue;
+        RGD_TRY(fetch(live, column, error));
         const int64_t run = live->run_of[column];
-        double *point = descent->points + run * length;
-        backend->ops->copy(backend, point, live->update.point + column * length,
-                           length * (int)sizeof *point);
-        RGD_TRY(rgd_backend_finish(backend, error));
-        descent->states[run] = live->polled[column];
-        if (watcher)
-            watcher->visit(watcher->context, run, &descent->states[run], point);
+        if (watcher && !seen)
+            watcher->visit(watcher->context, run, &descent->states[run],
+                           descent->points + run * rgd_column_length(&live->update.model));
         if (stopped)
             drop_column(live, column);
     }
     return RGD_OK;
+}
+
+rgd_status rgd_live_runs_save(rgd_live_runs *live, int64_t step, rgd_error *error) {
+    const rgd_keeper *keeper = live->descent->method.keeper;
+    rgd_backend *backend = live->descent->source->backend;
+    const int64_t columns = live->update.columns;
+    for (int64_t column = 0; column < columns; column++)
+        RGD_TRY(fetch(live, column, error));
+    const int64_t bytes = columns * rgd_column_length(&live->update.model) * (int)sizeof(double);
+    const rgd_snapshot snapshot = {step, live->next_visit, columns, live->run_of,
+                                   malloc((size_t)bytes + 1)};
+    if (!snapshot.next)
+        return RGD_NO_MEMORY(error);
+    backend->ops->copy(backend, snapshot.next, live->update.next, bytes);
+    rgd_status status = rgd_backend_finish(backend, error);
+    if (status == RGD_OK)
+        status = keeper->save(keeper->context, &snapshot, error);
+    free(snapshot.next);
+    return status;
 }

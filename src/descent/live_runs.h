@@ -6,23 +6,27 @@
 typedef struct {
     const rgd_descent *descent;
     rgd_update update;
-    int64_t *run_of;       // by column
-    rgd_run_state *polled; // by column, on the host
-    int64_t next_visit;    // of the watcher
+    int64_t *run_of;                // by column
+    rgd_run_state *polled;          // by column, on the host
+    int64_t last_visit, next_visit; // of the watcher
 } rgd_live_runs;
 
 // Must be closed, whatever it returns.
 rgd_status rgd_live_runs_open(rgd_live_runs *live, const rgd_descent *descent, rgd_error *error);
 void rgd_live_runs_close(rgd_live_runs *live);
 
-static inline rgd_pass rgd_live_query(const rgd_live_runs *live) {
+static inline rgd_pass rgd_live_query(const rgd_live_runs *live, int64_t step) {
     const rgd_update *update = &live->update;
     return (rgd_pass){.columns = update->columns,
                       .weights = update->weights,
                       .sums = (double *)update->sums,
-                      .runs = update->runs};
+                      .runs = update->runs,
+                      .step = step};
 }
 
 // After a poll at `step`: shows the watcher what is due, hands back the results of the runs that
 // have stopped, and drops their columns.
 rgd_status rgd_live_runs_collect(rgd_live_runs *live, int64_t step, rgd_error *error);
+
+// After that: hands the keeper a snapshot.
+rgd_status rgd_live_runs_save(rgd_live_runs *live, int64_t step, rgd_error *error);

@@ -45,41 +45,10 @@ static rgd_status resolve_model(rgd_settings *s, rgd_model *model, rgd_error *er
     return RGD_OK;
 }
 
-static rgd_status resolve_population(rgd_settings *s, rgd_error *error) {
-    const char *idle = s->given.samples         ? "--samples"
-                       : s->given.memory        ? "--memory"
-                       : s->given.route         ? "--route"
-                       : s->isa != RGD_ISA_AUTO ? "--isa"
-                                                : NULL;
-    if (idle)
-        return RGD_REFUSE(
-            error, "%s has no effect on --source population, which has no samples: leave it out",
-            idle);
-    if (s->device != RGD_DEVICE_AUTO && s->device != RGD_DEVICE_CPU)
-        return RGD_REFUSE(error, "--source population runs on the CPU alone: leave --device out");
-    if (s->given.precision && s->precision != RGD_F64)
-        return RGD_REFUSE(error,
-                          "--source population computes in f64 alone: leave --precision out");
-    return RGD_OK;
-}
-
-static rgd_status resolve_samples(rgd_settings *s, rgd_data_set *data, rgd_error *error) {
-    s->source = RGD_SOURCE_STORED;
-    if (!s->given.samples)
-        s->samples.count = fmax(8 * (double)rgd_parameter_count(&data->model), 1000);
-    else if (s->samples.per_dim)
-        s->samples = (rgd_sample_count){round(s->samples.count * (double)s->dim), false};
-    if (s->samples.count < 1 || s->samples.count > RGD_MAX_SAMPLES)
-        return RGD_REFUSE(error, "--samples comes to %g: give from 1 to %g", s->samples.count,
-                          RGD_MAX_SAMPLES);
-    data->samples = (int64_t)s->samples.count;
-    return RGD_OK;
-}
-
 static rgd_status resolve_data(rgd_problem *problem, rgd_error *error) {
     rgd_settings *s = &problem->settings;
     rgd_data_set *data = &problem->data;
-    RGD_TRY(rgd_is_exact(s) ? resolve_population(s, error) : resolve_samples(s, data, error));
+    RGD_TRY(rgd_resolve_source(problem, error));
     const bool ball = s->inputs == RGD_BALL;
     if (s->given.radius && !ball)
         return RGD_REFUSE(error, "--radius has no effect on Gaussian inputs: add --inputs ball");
@@ -87,31 +56,51 @@ static rgd_status resolve_data(rgd_problem *problem, rgd_error *error) {
     const double unit_radius = sqrt((double)length + 2);
     if (!s->given.radius)
         s->radius = ball ? unit_radius : NAN;
-    data->law = (rgd_law){(uint64_t)s->seed, RGD_INPUT_STREAM, length, ball ? s->radius : 0};
+    data->law = (rgd_law){(uint64_t)s->seed, RGD_INPUT_STREAM, length, ball ? s->radius : 0,
+                          s->precision == RGD_BF16};
     problem->sigma = ball ? s->radius / unit_radius : 1;
     if (!s->given.teacher)
         s->teacher = (rgd_vector){.form = RGD_SPHERE, .a = 1 / problem->sigma};
     return RGD_OK;
 }
 
+// The steps that it takes to see `wanted` samples. Going through a fresh set again shows none.
+static int64_t window_of(const rgd_settings *s, double per_step, double wanted) {
+    const double sets = s->samples.count < wanted ? ceil(wanted / s->samples.count) : 0;
+    return (int64_t)fmin(1e15, fmax(ceil(wanted / per_step), sets * (double)s->fresh_every));
+}
+
 static rgd_status resolve_method(rgd_problem *problem, rgd_error *error) {
     rgd_settings *s = &problem->settings;
+    if (!s->out)
+        s->checkpoint_every = NAN;
     if (s->given.bias_lr && !s->bias)
         return RGD_REFUSE(error, "--bias-lr has no effect without a bias: add --bias");
     if (s->runs > 1 && s->init.form == RGD_LISTED)
         return RGD_REFUSE(error, "--runs from one listed --init would all be the same: give a law "
                                  "such as sphere:1");
-    // 1/L, with L the top of the Marchenko-Pastur spectrum of the patches' second moment.
+    // 1/L, with L the top of the Marchenko-Pastur spectrum of the patches' second moment. A step
+    // that has new samples counts only those, and not their patches, which keeps it stable.
     const double variance = problem->sigma * problem->sigma;
-    const double samples = rgd_is_exact(s) ? INFINITY : s->samples.count;
-    const double edge = 1 + sqrt((double)rgd_parameter_count(&problem->data.model) /
-                                 (samples * (double)s->patches));
+    const double parameters = (double)rgd_parameter_count(&problem->data.model);
+    const double per_step = rgd_is_exact(s) ? INFINITY
+                            : s->batch      ? (double)s->batch
+                                            : s->samples.count;
+    const bool stochastic = s->batch || s->fresh_every;
+    const double edge = 1 + sqrt(parameters / (per_step * (stochastic ? 1 : (double)s->patches)));
+    problem->window = stochastic ? window_of(s, per_step, fmax(1000, 4 * parameters)) : 1;
     if (!s->given.lr)
         s->lr = 1 / (variance * edge * edge);
     if (!s->given.bias_lr)
         s->bias_lr = !s->bias ? NAN : s->given.lr ? s->lr : s->lr * variance;
     if (!s->given.steps)
-        s->steps = 10000 * rgd_max(10, s->patches);
+        s->steps = (int64_t)fmin(1e15, fmax(10000, 100 * (double)problem->window) *
+                                           (double)rgd_max(10, s->patches));
+    const double queries =
+        (double)s->runs *
+        fmin((double)s->steps + 1, s->fresh_every ? (double)s->fresh_every : INFINITY);
+    problem->lazy_directions =
+        1 + (int64_t)fmin(queries, fmax(s->samples.count * (double)s->patches, (double)s->dim));
     return RGD_OK;
 }
 
@@ -128,14 +117,19 @@ rgd_engine rgd_engine_of(const rgd_settings *s) {
         return (rgd_engine){RGD_DEVICE_CPU, RGD_F64, .threads = (int)s->threads};
     // Asking for an instruction set is asking for the CPU.
     const bool cpu = s->device == RGD_DEVICE_AUTO && s->isa != RGD_ISA_AUTO;
-    return (rgd_engine){cpu ? RGD_DEVICE_CPU : s->device, s->precision, s->route, s->isa,
-                        (int)s->threads};
+    return (rgd_engine){cpu ? RGD_DEVICE_CPU : s->device,
+                        s->precision,
+                        s->route,
+                        s->isa,
+                        (int)s->threads,
+                        s->team.local_size > 1 ? s->team.local_rank + 1 : 0};
 }
 
 rgd_status rgd_problem_adopt_engine(rgd_problem *problem, const rgd_engine *engine,
                                     rgd_error *error) {
     rgd_settings *s = &problem->settings;
-    if (s->given.precision && s->precision != (int)engine->precision)
+    const bool bf16 = s->precision == RGD_BF16; // the reference takes such samples, in f64
+    if (s->given.precision && s->precision != (int)engine->precision && !bf16)
         return RGD_REFUSE(error, "the reference computes in f64 alone: leave --precision out");
     if (s->given.route && s->route != (int)engine->route)
         return RGD_REFUSE(error, "the reference has no fused pass: leave --route out");
@@ -144,7 +138,7 @@ rgd_status rgd_problem_adopt_engine(rgd_problem *problem, const rgd_engine *engi
     if (s->isa != RGD_ISA_AUTO && engine->device != RGD_DEVICE_CPU)
         return RGD_REFUSE(error, "--isa has no effect off the CPU: use --device cpu");
     s->device = (int)engine->device;
-    s->precision = (int)engine->precision;
+    s->precision = bf16 ? RGD_BF16 : (int)engine->precision;
     s->route = (int)engine->route;
     s->isa = (int)engine->isa;
     s->threads = engine->threads;

@@ -3,11 +3,16 @@
 
 #include "settings/settings.h"
 #include "source/generator.h"
+#include "source/schedule.h"
 
 typedef struct {
     rgd_settings settings; // as resolved; borrows from the caller's
     rgd_data_set data;
     double sigma; // the rms of an input entry
+    rgd_schedule schedule;
+    int64_t window;          // the steps that the stop rules judge together
+    bool may_regenerate;     // what does not fit
+    int64_t lazy_directions; // the most that a lazy source may hold on each side
 } rgd_problem;
 
 // Whether gradients are exact, and there are no samples.
@@ -18,6 +23,10 @@ static inline bool rgd_is_exact(const rgd_settings *settings) {
 // Allocates nothing, so sizes can be judged first.
 rgd_status rgd_problem_resolve(rgd_problem *problem, const rgd_settings *settings,
                                rgd_error *error);
+
+// The part of that which concerns the source, and why the lazy one cannot serve, or NULL.
+rgd_status rgd_resolve_source(rgd_problem *problem, rgd_error *error);
+const char *rgd_lazy_obstacle(const rgd_problem *problem);
 
 rgd_engine rgd_engine_of(const rgd_settings *settings);
 

@@ -6,6 +6,7 @@
 
 static const char HEADER[] = "run,step,loss,gradient_norm,error,angle,norm,bias,population_loss";
 enum { RUN, STEP, LOSS, GRADIENT_NORM, ERROR, ANGLE, NORM, BIAS, POPULATION_LOSS, COLUMNS };
+_Static_assert((int)COLUMNS == RGD_TRACE_COLUMNS, "checkpoints hold these rows");
 
 static const double SPACING = 1.125;    // about 20 rows a decade
 static const double FREE_WORK = 0x1p30; // about a tenth of a second
@@ -17,8 +18,9 @@ static double population_loss(rgd_trace *trace, const rgd_run_state *state, cons
     if (rgd_is_exact(&trace->problem->settings))
         return state->loss;
     const int64_t steps = rgd_steps_taken(state);
+    const int64_t batch = trace->problem->schedule.batch;
     const double step_work =
-        (double)data->samples * (double)(data->model.patches * data->model.dim);
+        (double)(batch ? batch : data->samples) * (double)(data->model.patches * data->model.dim);
     trace->spare_work += (double)steps * (1 - 1 / SPACING) * step_work / 10; // since the last row
     const bool between = steps > 0 && state->stop == RGD_RUNNING;
     if (trace->table.out_of_memory || (between && trace->spare_work < 0))
@@ -64,12 +66,19 @@ rgd_status rgd_trace_plot(const rgd_trace *trace, const char *title, const char 
                           const char *name, rgd_error *error) {
     const rgd_table *table = &trace->table;
     const bool sampled = !rgd_is_exact(&trace->problem->settings);
+    enum { MOST_RUNS = RGD_MAX_CURVES / 2 };
+    char heading[480];
+    snprintf(heading, sizeof heading,
+             trace->problem->settings.runs > MOST_RUNS ? "%s: the first %d runs" : "%s", title,
+             MOST_RUNS);
     rgd_figure figure = {
-        title,
+        heading,
         {{.x_label = "step", .y_label = "loss", .log_y = true},
          {.x_label = "step", .y_label = "relative error of the weights", .log_y = true}}};
     for (int64_t first = 0, end = 0; first < table->rows; first = end) {
         const double run = rgd_table_row(table, first)[RUN];
+        if (run >= MOST_RUNS)
+            break;
         while (end < table->rows && rgd_table_row(table, end)[RUN] == run)
             end++;
         rgd_curve curve = {NULL, table, STEP, ERROR, first, end - first, RGD_LINE, (int)run, false};

@@ -5,6 +5,8 @@
 #include "io/table.h"
 #include "population/population.h"
 
+enum { RGD_TRACE_COLUMNS = 9 };
+
 typedef struct {
     const rgd_problem *problem;
     rgd_table table;

@@ -1,52 +1,10 @@
 #include "descent/training.h"
 
 #include "base/error.h"
-#include "base/machine.h"
 #include "descent/geometry.h"
-#include "population/source.h"
-#include "source/stored.h"
+#include "population/population.h"
 
 #include <stdlib.h>
-
-static rgd_status refuse_beyond(double needed, double room, const char *place, const char *mend,
-                                rgd_error *error) {
-    if (needed <= room)
-        return RGD_OK;
-    return RGD_REFUSE(error, "this needs %s, but %s %s: lower %s", rgd_size(needed).text, place,
-                      rgd_size(room).text, mend);
-}
-
-rgd_status rgd_check_memory(const rgd_problem *problem, rgd_backend *backend, int64_t columns,
-                            rgd_error *error) {
-    const rgd_settings *s = &problem->settings;
-    rgd_data_set held = problem->data;
-    if (columns == 0)
-        held.samples = rgd_stream_block_rows(&held);
-    const char *mend = rgd_is_exact(s) ? "--dim or --runs" : "--samples or --dim";
-    const double source = rgd_is_exact(s)
-                              ? rgd_population_bytes(&held, rgd_population_workers(backend, &held))
-                              : rgd_stored_bytes(&held, backend->engine.precision);
-    if (s->given.memory)
-        RGD_TRY(refuse_beyond(source, s->memory, "--memory allows", mend, error));
-
-    const double vector = (double)((columns + 1) * rgd_column_length(&held.model)) * sizeof(double);
-    const double on_host = 3 * vector;                 // the teacher, the starts, the results
-    const double working = 1.02 * source + 7 * vector; // the descent's, and partial sums
-    const double free_bytes = backend->ops->free_bytes(backend);
-    RGD_TRY(rgd_backend_finish(backend, error));
-    if (!backend->ops->owns)
-        return refuse_beyond(working + on_host, free_bytes, "the free memory is", mend, error);
-    RGD_TRY(refuse_beyond(working, free_bytes, "the GPU's free memory is", mend, error));
-    return refuse_beyond(on_host, rgd_host_memory(), "the host's free memory is", mend, error);
-}
-
-rgd_status rgd_open_source(rgd_problem *problem, rgd_backend *backend, const rgd_observer *observer,
-                           rgd_source **source, rgd_error *error) {
-    RGD_TRY(rgd_problem_draw_teacher(problem, error));
-    if (rgd_is_exact(&problem->settings))
-        return rgd_population_source(backend, &problem->data, source, error);
-    return rgd_stored_draw(backend, &problem->data, observer, source, error);
-}
 
 rgd_status rgd_training_begin(rgd_problem *problem, rgd_source *source, rgd_training *training,
                               rgd_descent *descent, rgd_error *error) {
@@ -60,7 +18,8 @@ rgd_status rgd_training_begin(rgd_problem *problem, rgd_source *source, rgd_trai
     if (!training->runs || !training->states || !training->points)
         return RGD_NO_MEMORY(error);
     *descent = (rgd_descent){source,
-                             {s->lr, s->bias_lr, s->tol, s->steps, NULL},
+                             {s->lr, s->bias_lr, s->tol, s->steps, .window = problem->window,
+                              .never_stalls = s->fresh_every > 0},
                              s->runs,
                              training->points,
                              training->states};

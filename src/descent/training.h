@@ -2,7 +2,7 @@
 #pragma once
 
 #include "descent/descent.h"
-#include "descent/problem.h"
+#include "descent/plan.h"
 
 typedef struct {
     int64_t count;
@@ -11,15 +11,6 @@ typedef struct {
     double *points;            // a column for each run
     double *population_losses; // by run, after rgd_test_runs
 } rgd_training;
-
-// Refuses a problem that cannot fit in the back end's memory or the host's. `columns` is the
-// number of runs, or 0 if the samples are not kept.
-rgd_status rgd_check_memory(const rgd_problem *problem, rgd_backend *backend, int64_t columns,
-                            rgd_error *error);
-
-// Draws the teacher, and makes the source that the settings name.
-rgd_status rgd_open_source(rgd_problem *problem, rgd_backend *backend, const rgd_observer *observer,
-                           rgd_source **source, rgd_error *error);
 
 // The training is whole after RGD_OK and RGD_INTERRUPTED, and must be released in any case.
 rgd_status rgd_train_runs(rgd_problem *problem, rgd_source *source, const rgd_watcher *watcher,

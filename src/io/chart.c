@@ -19,6 +19,7 @@ typedef struct {
     bool log;
     double low, high, tick;
     double from, to; // pixels
+    const char *const *words;
 } axis;
 
 static double as_drawn(const axis *a, double value) {
@@ -79,7 +80,11 @@ static void write_grid(FILE *svg, const axis axes[2]) {
         for (long i = lround(a->low / a->tick); i <= lround(a->high / a->tick); i++) {
             const double value = (double)i * a->tick, at = pixel(a, value);
             char label[32];
-            if (a->log && fabs(value) > 3)
+            if (a->words && (value == a->low || value == a->high))
+                continue;
+            if (a->words)
+                snprintf(label, sizeof label, "%s", a->words[i - 1]);
+            else if (a->log && fabs(value) > 3)
                 snprintf(label, sizeof label, "1e%.0f", value);
             else
                 snprintf(label, sizeof label, "%g", a->log ? pow(10, value) : value);
@@ -174,7 +179,12 @@ static void write_panel(FILE *svg, const rgd_panel *panel, int left) {
                 if (point_at(curve, axes, i, offset, point))
                     include(&axes[0], point[0]), include(&axes[1], point[1]);
             }
+    if (panel->share_y)
+        include(&axes[1], 0), include(&axes[1], 1);
     choose_ticks(&axes[0]);
+    if (panel->x_words)
+        axes[0] =
+            (axis){false, 0, panel->x_word_count + 1, 1, axes[0].from, axes[0].to, panel->x_words};
     choose_ticks(&axes[1]);
 
     write_grid(svg, axes);

@@ -18,12 +18,15 @@ typedef struct {
     bool band; // columns y + 1 and y + 2 hold an interval
 } rgd_curve;
 
-enum { RGD_MAX_CURVES = 24, RGD_MAX_PANELS = 3 };
+enum { RGD_MAX_CURVES = 48, RGD_MAX_PANELS = 3 };
 
 typedef struct {
     const char *x_label, *y_label;
     bool log_x, log_y;
     rgd_curve curves[RGD_MAX_CURVES]; // up to the first without a table
+    bool share_y;                     // the y axis runs from 0 to 1
+    const char *const *x_words;       // if given, the names of x = 1 to x_word_count
+    int x_word_count;
 } rgd_panel;
 
 typedef struct {

@@ -4,7 +4,9 @@
 #include "base/machine.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -74,6 +76,29 @@ static rgd_status make_parents(const char *path, rgd_error *error) {
     return RGD_OK;
 }
 
+static rgd_status make_folder(const char *folder, rgd_error *error) {
+    char inside[PATH_MAX];
+    snprintf(inside, sizeof inside, "%s/", folder);
+    return make_parents(inside, error);
+}
+
+rgd_status rgd_lock_folder(const char *folder, int *lock, rgd_error *error) {
+    RGD_TRY(make_folder(folder, error));
+    *lock = open(folder, O_RDONLY | O_CLOEXEC);
+    // Any other failure is a disk without locks, or will show when the files are tried.
+    if (*lock >= 0 && flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return RGD_REFUSE(
+            error, "another relugd is writing to %.300s: wait for it, or choose another path",
+            folder);
+    return RGD_OK;
+}
+
+void rgd_remove_files(const char *folder, const char *const *names) {
+    for (rgd_file file; *names; names++)
+        if (name_file(&file, folder, *names))
+            unlink(file.path);
+}
+
 rgd_status rgd_prepare_file(const char *path, bool force, rgd_error *error) {
     RGD_TRY(make_parents(path, error));
     return try_writing(NULL, path, force, error);
@@ -81,9 +106,7 @@ rgd_status rgd_prepare_file(const char *path, bool force, rgd_error *error) {
 
 rgd_status rgd_prepare_folder(const char *folder, const char *const *names, double bytes,
                               bool force, rgd_error *error) {
-    char inside[PATH_MAX];
-    snprintf(inside, sizeof inside, "%s/", folder);
-    RGD_TRY(make_parents(inside, error));
+    RGD_TRY(make_folder(folder, error));
     for (; *names; names++)
         RGD_TRY(try_writing(folder, *names, force, error));
     struct statvfs disk;

@@ -12,6 +12,11 @@ rgd_status rgd_prepare_folder(const char *folder, const char *const *names, doub
                               bool force, rgd_error *error);
 rgd_status rgd_prepare_file(const char *path, bool force, rgd_error *error);
 
+// Makes the folder, and keeps other relugd commands out of it until *lock is closed.
+rgd_status rgd_lock_folder(const char *folder, int *lock, rgd_error *error);
+
+void rgd_remove_files(const char *folder, const char *const *names);
+
 // Write to `stream`, which is a hidden file until the commit.
 typedef struct {
     FILE *stream;

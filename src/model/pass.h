@@ -4,16 +4,22 @@
 #include "model/model.h"
 #include "model/stop.h"
 
-typedef enum { RGD_F32, RGD_F64 } rgd_precision;
+// bf16 is of the samples alone; its working precision is f32.
+typedef enum { RGD_F32, RGD_F64, RGD_BF16 } rgd_precision;
 
 RGD_SHARED int64_t rgd_real_bytes(rgd_precision precision) {
-    return precision == RGD_F32 ? 4 : 8;
+    return precision == RGD_F64 ? 8 : 4;
+}
+
+RGD_SHARED int64_t rgd_sample_bytes(rgd_precision precision) {
+    return precision == RGD_BF16 ? 2 : rgd_real_bytes(precision);
 }
 
 // A whole vector may be loaded at a row's tail, so this many finite bytes must follow x.
 enum { RGD_INPUT_SLACK = 64 };
 
-// Every pointer is in the back end's memory; those without a type hold its working precision.
+// Every pointer is in the back end's memory; x aside, those without a type hold its working
+// precision.
 typedef struct {
     rgd_model model;
     int64_t rows;
@@ -23,6 +29,8 @@ typedef struct {
     const void *weights;
     double *sums;
     const rgd_run_state *runs; // if given, a pass may be skipped once they have all stopped
+    bool adds;                 // to the sums, rather than replacing them
+    int64_t step;              // of the descent, which may decide the samples
 } rgd_pass;
 
 RGD_SHARED bool rgd_all_stopped(const rgd_pass *pass) {

@@ -12,18 +12,23 @@ typedef struct {
     int64_t max_steps;
     bool fixed_length; // take exactly max_steps steps, unless the run diverges
     bool no_signal;
+    bool never_stalls; // with fresh samples there is always more to learn
+    int64_t window;    // steps that are pooled before they are judged; one sample proves nothing
 } rgd_stop_rule;
 
 // All zeros before the first evaluation.
 typedef struct {
     rgd_stop stop;
     int64_t evaluations;   // one more than the steps taken
-    double loss, gradient; // at the last point evaluated; the gradient's squared length
+    double loss, gradient; // over the last window; the last gradient's squared length
     double first_loss;
     double record_loss; // the last loss that was a real improvement, and its step
     int64_t record_step;
-    double probe_gradient; // the gradient as the last quarter of a quiet spell began
-    int64_t probe_step;    // 0 until then
+    double probe_gradient;   // the gradient as the last quarter of a quiet spell began
+    int64_t probe_step;      // 0 until then
+    int64_t windows, pooled; // whole windows so far, and the steps in this one
+    double pooled_loss;
+    bool pooled_active;
 } rgd_run_state;
 
 // True once the best loss has fallen by less than a relative 1e-6 over max(100, t/4) steps, unless
@@ -48,30 +53,37 @@ RGD_SHARED bool rgd_has_stalled(rgd_run_state *run, int64_t step) {
     return false;
 }
 
-RGD_SHARED rgd_stop rgd_verdict(const rgd_stop_rule *rule, rgd_run_state *run, int64_t step,
-                                bool any_active) {
-    if (rule->no_signal && !rule->fixed_length)
-        return RGD_STOP_NO_SIGNAL;
-    if (!(run->loss <= DBL_MAX) || run->loss > 1e8 * run->first_loss)
-        return RGD_STOP_DIVERGED;
-    if (rule->fixed_length)
-        return step < rule->max_steps ? RGD_RUNNING : RGD_STOP_COMPLETED;
+// The rules that need a whole window. The stall rule counts windows as its steps.
+RGD_SHARED rgd_stop rgd_judge_window(const rgd_stop_rule *rule, rgd_run_state *run) {
     if (run->loss <= rule->fitted_loss)
         return RGD_STOP_FITTED;
-    if (!any_active)
+    if (!run->pooled_active)
         return RGD_STOP_DEAD;
-    if (rgd_has_stalled(run, step))
-        return RGD_STOP_STALLED;
-    return step < rule->max_steps ? RGD_RUNNING : RGD_STOP_MAX_STEPS;
+    return !rule->never_stalls && rgd_has_stalled(run, run->windows) ? RGD_STOP_STALLED
+                                                                     : RGD_RUNNING;
 }
 
 // Records one evaluation of a running run, and decides whether it goes on.
 RGD_SHARED void rgd_judge(const rgd_stop_rule *rule, rgd_run_state *run, double loss,
                           double squared_gradient, bool any_active) {
     const int64_t step = run->evaluations++;
-    run->loss = loss;
     run->gradient = squared_gradient;
-    if (step == 0)
-        run->first_loss = loss;
-    run->stop = rgd_verdict(rule, run, step, any_active);
+    run->pooled_loss += loss;
+    run->pooled_active |= any_active;
+    const bool whole = ++run->pooled >= rule->window;
+    if (whole || run->windows == 0 || !(loss <= DBL_MAX))
+        run->loss = run->pooled > 1 ? run->pooled_loss / (double)run->pooled : loss;
+    if (run->windows == 0)
+        run->first_loss = run->loss;
+
+    if (rule->no_signal && !rule->fixed_length)
+        run->stop = RGD_STOP_NO_SIGNAL;
+    else if (!(run->loss <= DBL_MAX) || run->loss > 1e8 * run->first_loss)
+        run->stop = RGD_STOP_DIVERGED;
+    else if (whole && !rule->fixed_length)
+        run->stop = rgd_judge_window(rule, run);
+    if (run->stop == RGD_RUNNING && step >= rule->max_steps)
+        run->stop = rule->fixed_length ? RGD_STOP_COMPLETED : RGD_STOP_MAX_STEPS;
+    if (whole)
+        run->windows++, run->pooled = 0, run->pooled_loss = 0, run->pooled_active = false;
 }

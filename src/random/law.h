@@ -2,7 +2,7 @@
 // counter = (q, stream, low(i), high(i)). Users' stored results depend on every bit of this folder.
 #pragma once
 
-#include "base/portable.h"
+#include "random/shuffle.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -11,14 +11,18 @@ typedef enum {
     RGD_INPUT_STREAM,
     RGD_TEACHER_STREAM,
     RGD_START_STREAM,
-    RGD_TRIAL_STREAM = 5,
+    RGD_SHUFFLE_STREAM = 4,
+    RGD_TRIAL_STREAM,
+    RGD_LAZY_STREAM,
 } rgd_stream;
 
 typedef struct {
     uint64_t seed;
     rgd_stream stream;
-    int64_t length; // of a row
-    double radius;  // of the ball; 0 for standard normal entries
+    int64_t length;    // of a row
+    double radius;     // of the ball; 0 for standard normal entries
+    bool bf16;         // the values are rounded to it, whatever they are kept in
+    rgd_shuffle order; // in which the rows are taken
 } rgd_law;
 
 // A uniform point of the ball is a point of the sphere in two more dimensions, cut short.

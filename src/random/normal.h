@@ -3,22 +3,9 @@
 // vectorises. Every multiply-add is an explicit fmaf, so there is nothing to contract.
 #pragma once
 
-#include "base/portable.h"
+#include "base/bf16.h"
 
 #include <math.h>
-#include <string.h>
-
-RGD_SHARED uint32_t rgd_float_bits(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-RGD_SHARED float rgd_bits_float(uint32_t bits) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
 
 // -2 ln u for u in (0, 1]. With u = 2^e (1 + f) and 1 + f within a factor sqrt 2 of 1, a Chebyshev
 // fit gives (2f - 2 ln(1 + f)) / f^2.

@@ -20,6 +20,7 @@ void rgd_philox(const rgd_law *law, int64_t row, int64_t quad, uint32_t words[4]
 
 void rgd_draw_row(const rgd_law *law, int64_t row, double *values) {
     const int64_t count = rgd_normals_per_row(law);
+    row = rgd_shuffled(&law->order, row);
     int64_t squares = 0;
     float normals[4];
     for (int64_t i = 0; i < count; i++) {
@@ -38,6 +39,8 @@ void rgd_draw_row(const rgd_law *law, int64_t row, double *values) {
         for (int64_t i = 0; i < law->length; i++)
             values[i] = (float)values[i] * scale;
     }
+    for (int64_t i = 0; i < law->length && law->bf16; i++)
+        values[i] = rgd_from_bf16(rgd_to_bf16((float)values[i]));
 }
 
 void rgd_draw_uniform_row(const rgd_law *law, int64_t row, double *values) {
@@ -47,4 +50,13 @@ void rgd_draw_uniform_row(const rgd_law *law, int64_t row, double *values) {
             rgd_philox(law, row, i / 4, words);
         values[i] = (words[i % 4] + 0.5) * 0x1p-32;
     }
+}
+
+rgd_shuffle rgd_shuffle_of(uint64_t seed, int64_t count, int64_t set, int64_t epoch) {
+    rgd_shuffle shuffle = {
+        .count = count, .base = set * count, .half_bits = 4}; // fewer would mix poorly
+    while (count > (int64_t)1 << 2 * shuffle.half_bits)
+        shuffle.half_bits++;
+    rgd_philox(&(rgd_law){.seed = seed, .stream = RGD_SHUFFLE_STREAM}, epoch, set, shuffle.keys);
+    return shuffle;
 }

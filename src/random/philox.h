@@ -17,3 +17,6 @@ void rgd_draw_row(const rgd_law *law, int64_t row, double *values);
 
 // One row of uniforms on (0, 1), from the same words.
 void rgd_draw_uniform_row(const rgd_law *law, int64_t row, double *values);
+
+// The order of one epoch over one set of `count` rows.
+rgd_shuffle rgd_shuffle_of(uint64_t seed, int64_t count, int64_t set, int64_t epoch);

@@ -55,6 +55,10 @@ enum {
       "(default: 1e-6, or 1e-12 in f64)")                                                          \
     X(runs, COUNT, "R", "1", 1, 65535, "Method", RGD_ON_DESCENT | RGD_BENCH,                       \
       "starts on the one data set; they share each pass")                                          \
+    X(batch, COUNT, "B", NULL, 1, RGD_MAX_SAMPLES, "Method", RGD_ON_DESCENT,                       \
+      "samples in a step, from a set that is reshuffled each epoch (default: all of them)")        \
+    X(fresh_every, COUNT, "T", NULL, 1, 1e15, "Method", RGD_ON_DESCENT,                            \
+      "take a new set of samples every T steps; 1 is online descent (default: never)")             \
     X(vary, TEXTS, "NAME=VALUES", NULL, 0, 0, "Sweep", RGD_SWEEP,                                  \
       "an axis of the grid, such as dim=50,100 or samples=1d:4d:0.5d; may be repeated")            \
     X(trials, COUNT, "N", "20", 1, 1e9, "Sweep", RGD_SWEEP,                                        \
@@ -67,12 +71,12 @@ enum {
       "one experiment, or all; may be given without the option's name")                            \
     X(list, FLAG, NULL, "false", 0, 0, "Experiments", RGD_REPRODUCE,                               \
       "only list the experiments")                                                                 \
-    X(source, CHOICE, "auto|stored|population", "auto", 0, 0, "Engine", RGD_ON_DESCENT | RGD_GRAD, \
-      "what gradients are taken over: samples, or the exact population")                           \
+    X(source, CHOICE, "auto|stored|regenerated|lazy|population", "auto", 0, 0, "Engine",           \
+      RGD_ON_PASS, "what gradients are taken over; auto stores what fits and regenerates the rest")\
     X(device, CHOICE, "auto|cuda|cpu|reference", "auto", 0, 0, "Engine",                           \
       RGD_ON_DATA | RGD_CHECK | RGD_REPRODUCE, "where to compute; auto takes a GPU if there is one")\
-    X(precision, CHOICE, "f32|f64", "f32", 0, 0, "Engine", RGD_ON_DATA,                            \
-      "of the samples and the products; weights and losses are always f64")                        \
+    X(precision, CHOICE, "f32|f64|bf16", "f32", 0, 0, "Engine", RGD_ON_DATA,                       \
+      "of the samples; bf16 has f32 products, and weights and losses are always f64")              \
     X(threads, COUNT, "N", NULL, 1, 1024, "Engine", RGD_ON_DATA | RGD_CHECK | RGD_REPRODUCE,       \
       "CPU threads; no result depends on it (default: all)")                                       \
     X(memory, BYTES, "SIZE", NULL, 1, 1e18, "Engine", RGD_ON_PASS | RGD_CHECK,                     \
@@ -87,6 +91,8 @@ enum {
       "write the plot to this file")                                                               \
     X(force, FLAG, NULL, "false", 0, 0, "Output", RGD_ON_FILES,                                    \
       "replace earlier results")                                                                   \
-    X(resume, FLAG, NULL, "false", 0, 0, "Output", RGD_SWEEP,                                      \
-      "carry on with the sweep that is in --out")
+    X(resume, FLAG, NULL, "false", 0, 0, "Output", RGD_ON_DESCENT,                                 \
+      "carry on with the work that is in --out")                                                   \
+    X(checkpoint_every, REAL, "SECONDS", "60", 0, 1e9, "Output", RGD_TRAIN,                        \
+      "how often a run with --out saves its state")
 // clang-format on

@@ -141,3 +141,11 @@ void rgd_borrow_option(rgd_settings *settings, const rgd_settings *from,
     memcpy(field_of(settings, row), field_of(from, row), row->size);
     *given_flag(settings, row) = rgd_is_given(from, row);
 }
+
+rgd_status rgd_set_team(rgd_settings *settings, const rgd_team *team, rgd_error *error) {
+    if (team->rank < 0 || team->rank >= team->size || team->local_rank < 0 ||
+        team->local_rank >= team->local_size || !team->reduce)
+        return RGD_REFUSE(error, "a team needs ranks below its sizes, and a reduction");
+    settings->team = *team;
+    return RGD_OK;
+}

@@ -4,7 +4,13 @@
 #include "settings/values.h"
 
 enum { RGD_GAUSSIAN, RGD_BALL };
-enum { RGD_SOURCE_AUTO, RGD_SOURCE_STORED, RGD_SOURCE_POPULATION };
+enum {
+    RGD_SOURCE_AUTO,
+    RGD_SOURCE_STORED,
+    RGD_SOURCE_REGENERATED,
+    RGD_SOURCE_LAZY,
+    RGD_SOURCE_POPULATION
+};
 
 #define RGD_VALUE_FIELD(name, kind, ...) rgd_##kind name;
 #define RGD_GIVEN_FIELD(name, ...) bool name;
@@ -15,7 +21,13 @@ struct rgd_settings {
     struct {
         RGD_OPTIONS(RGD_GIVEN_FIELD)
     } given;
+    rgd_team team; // all zeros for one process
 };
+
+// Whether this is the process that writes files.
+static inline bool rgd_leads(const rgd_settings *settings) {
+    return settings->team.rank == 0;
+}
 
 // The defaults, which own no memory.
 rgd_settings rgd_default_settings(void);

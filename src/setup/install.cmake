@@ -3,7 +3,6 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/relugd)
 
 install(TARGETS relugd relugd_static EXPORT relugd-targets)
-install(TARGETS relugd_cli)
 if(RELUGD_HAS_CUDA)
     install(TARGETS relugd-cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()

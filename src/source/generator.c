@@ -22,30 +22,39 @@ void rgd_generator_close(rgd_generator *generator) {
     backend->ops->release(backend, generator->scratch.memory);
 }
 
-void rgd_generate(rgd_generator *generator, int64_t first_row, int64_t rows, void *x, void *y) {
+void rgd_generate(rgd_generator *generator, const rgd_shuffle *order, int64_t first_row,
+                  int64_t rows, void *x, void *y) {
     rgd_backend *backend = generator->backend;
     const rgd_data_set *data = generator->data;
     if (rgd_backend_failed(backend))
         return;
-    backend->ops->draw(backend, &data->law, first_row, rows, x);
-    backend->ops->clear(backend, (char *)x + rgd_bytes(backend, rows * data->law.length),
+    rgd_law law = data->law;
+    if (order)
+        law.order = *order;
+    backend->ops->draw(backend, &law, first_row, rows, x);
+    backend->ops->clear(backend, (char *)x + rgd_x_bytes(backend, rows * law.length),
                         RGD_INPUT_SLACK);
+    if (!y)
+        return;
     backend->ops->clear(backend, y, rgd_bytes(backend, rows));
     const rgd_pass pass = {data->model, rows, x, y, 1, generator->teacher, generator->sums, NULL};
     rgd_label_pass(backend, &pass, &generator->scratch);
 }
 
-rgd_status rgd_generator_totals(rgd_generator *generator, rgd_label_totals *totals,
-                                rgd_error *error) {
-    rgd_backend *backend = generator->backend;
+rgd_status rgd_fetch_label_totals(rgd_backend *backend, const rgd_model *model, const double *sums,
+                                  rgd_label_totals *totals, rgd_error *error) {
     double slots[RGD_PASS_SLOTS] = {0};
-    if (generator->sums)
-        backend->ops->copy(backend, slots,
-                           generator->sums + rgd_slot(&generator->data->model, RGD_BIAS),
-                           sizeof slots);
+    if (sums)
+        backend->ops->copy(backend, slots, sums + rgd_slot(model, RGD_BIAS), sizeof slots);
     RGD_TRY(rgd_backend_finish(backend, error));
     *totals = (rgd_label_totals){slots[RGD_SQUARED_ERRORS], (int64_t)slots[RGD_ACTIVE]};
     return RGD_OK;
+}
+
+rgd_status rgd_generator_totals(rgd_generator *generator, rgd_label_totals *totals,
+                                rgd_error *error) {
+    return rgd_fetch_label_totals(generator->backend, &generator->data->model, generator->sums,
+                                  totals, error);
 }
 
 int64_t rgd_stream_block_rows(const rgd_data_set *data) {
@@ -56,14 +65,14 @@ rgd_status rgd_stream_samples(rgd_backend *backend, const rgd_data_set *data, in
                               rgd_block_sink *sink, void *context, rgd_label_totals *totals,
                               rgd_error *error) {
     const int64_t block_rows = rgd_stream_block_rows(data);
-    const int64_t x_bytes = rgd_bytes(backend, block_rows * data->law.length);
+    const int64_t x_bytes = rgd_x_bytes(backend, block_rows * data->law.length);
     void *x = backend->ops->allocate(backend, x_bytes + RGD_INPUT_SLACK);
     void *y = backend->ops->allocate(backend, rgd_bytes(backend, block_rows));
     rgd_generator generator = rgd_generator_open(backend, data);
     rgd_status status = rgd_backend_finish(backend, error);
     for (int64_t done = 0; done < data->samples && status == RGD_OK; done += block_rows) {
         const int64_t rows = rgd_min(block_rows, data->samples - done);
-        rgd_generate(&generator, first_row + done, rows, x, y);
+        rgd_generate(&generator, NULL, first_row + done, rows, x, y);
         status = sink(context, done, rows, x, y, error);
     }
     if (status == RGD_OK)

@@ -22,12 +22,18 @@ rgd_generator rgd_generator_open(rgd_backend *backend, const rgd_data_set *data)
 void rgd_generator_close(rgd_generator *generator);
 
 // Queues some rows. x and y are the back end's memory, and x has RGD_INPUT_SLACK bytes to spare.
-void rgd_generate(rgd_generator *generator, int64_t first_row, int64_t rows, void *x, void *y);
+// Without an order they come in their own, and without y they get no labels.
+void rgd_generate(rgd_generator *generator, const rgd_shuffle *order, int64_t first_row,
+                  int64_t rows, void *x, void *y);
 
 typedef struct {
     double energy; // the sum of y^2
     int64_t positive;
 } rgd_label_totals;
+
+// From the sums of the passes that made the labels. Waits.
+rgd_status rgd_fetch_label_totals(rgd_backend *backend, const rgd_model *model, const double *sums,
+                                  rgd_label_totals *totals, rgd_error *error);
 
 // Over all that was generated.
 rgd_status rgd_generator_totals(rgd_generator *generator, rgd_label_totals *totals,

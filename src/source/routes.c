@@ -1,6 +1,6 @@
 #include "source/routes.h"
 
-enum { BLOCK_ENTRIES = 1 << 21, MATRIX_BLOCK_ROWS = 1 << 15 };
+enum { BLOCK_ENTRIES = 1 << 21, MATRIX_BLOCK_ROWS = 1 << 15, WIDENED_ENTRIES = 1 << 25 };
 
 typedef enum { GRADIENT, SPREAD, LABELS } goal;
 
@@ -8,7 +8,9 @@ static void general_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch
                          goal wanted) {
     const int64_t row_entries = pass->model.patches * pass->columns;
     // A matrix product may add its rows up one by one, in f32.
-    const int64_t most_rows = row_entries > 1 ? rgd_min(MATRIX_BLOCK_ROWS, pass->rows) : pass->rows;
+    int64_t most_rows = row_entries > 1 ? rgd_min(MATRIX_BLOCK_ROWS, pass->rows) : pass->rows;
+    if (backend->engine.precision == RGD_BF16) // which a back end may have to widen
+        most_rows = rgd_clamp(WIDENED_ENTRIES / rgd_input_length(&pass->model), 1, most_rows);
     const int64_t block_rows = rgd_clamp(BLOCK_ENTRIES / row_entries, 1, most_rows);
     const int64_t z_bytes = rgd_bytes(backend, block_rows * row_entries);
     const int64_t error_bytes =
@@ -19,7 +21,7 @@ static void general_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch
         rgd_pass block = *pass;
         block.rows = rgd_min(block_rows, pass->rows - first);
         block.x =
-            (const char *)pass->x + rgd_bytes(backend, first * rgd_input_length(&pass->model));
+            (const char *)pass->x + rgd_x_bytes(backend, first * rgd_input_length(&pass->model));
         block.y = (const char *)pass->y + rgd_bytes(backend, first);
         void *errors = wanted == SPREAD ? z + z_bytes : wanted == LABELS ? (void *)block.y : NULL;
 
@@ -32,20 +34,21 @@ static void general_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch
     }
 }
 
-static void clear_sums(rgd_backend *backend, const rgd_pass *pass) {
-    backend->ops->clear(backend, pass->sums,
-                        pass->columns * rgd_column_length(&pass->model) * (int)sizeof(double));
+void rgd_clear_sums(rgd_backend *backend, const rgd_pass *pass) {
+    if (!pass->adds)
+        backend->ops->clear(backend, pass->sums,
+                            pass->columns * rgd_column_length(&pass->model) * (int)sizeof(double));
 }
 
 void rgd_gradient_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch) {
     if (backend->engine.route == RGD_ROUTE_FUSED && backend->ops->fused_pass(backend, pass))
         return;
-    clear_sums(backend, pass);
+    rgd_clear_sums(backend, pass);
     general_pass(backend, pass, scratch, GRADIENT);
 }
 
 void rgd_spread_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch) {
-    clear_sums(backend, pass);
+    rgd_clear_sums(backend, pass);
     general_pass(backend, pass, scratch, SPREAD);
 }
 

@@ -4,10 +4,13 @@
 
 #include "backend/backend.h"
 
-// Replaces the sums: fused where the back end serves the shape and its route allows.
+// Unless the pass adds to them.
+void rgd_clear_sums(rgd_backend *backend, const rgd_pass *pass);
+
+// The sums: fused where the back end serves the shape and its route allows.
 void rgd_gradient_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch);
 
-// Replaces the slots, those for standard errors included.
+// The slots, those for standard errors included.
 void rgd_spread_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch);
 
 // For one column: replaces y by f - y, which for zeros is the labels. Adds to the slots.

@@ -13,6 +13,9 @@ struct rgd_source {
     rgd_evaluation *spread;   // optional: the slots for standard errors
     // Optional: the query with the samples filled in, if `evaluate` is just one pass over them.
     rgd_pass (*with_samples)(const rgd_source *source, rgd_pass query);
+    // Optional, and then asked after every step: RGD_RUNNING if the next query may go ahead, or
+    // else why the runs end here. It has the last word on a cancellation.
+    rgd_stop (*halt)(rgd_source *source, rgd_pass next, bool cancelled);
     void (*destroy)(rgd_source *source);
 
     rgd_backend *backend;

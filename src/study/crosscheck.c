@@ -6,7 +6,7 @@
 #include "descent/geometry.h"
 #include "descent/training.h"
 #include "random/philox.h"
-#include "source/stored.h"
+#include "source/sampled.h"
 
 #include <stdlib.h>
 
@@ -15,8 +15,8 @@ double rgd_allowed_error(rgd_precision precision, rgd_error_kind kind) {
         return 0;
     // Two fitted runs may each be several tolerances from the teacher.
     if (kind == RGD_DESCENT_ERROR)
-        return precision == RGD_F32 ? 5e-5 : 5e-11;
-    return precision == RGD_F32 ? 1e-5 : 1e-11;
+        return precision != RGD_F64 ? 5e-5 : 5e-11;
+    return precision != RGD_F64 ? 1e-5 : 1e-11;
 }
 
 static double worse(double a, double b) {
@@ -31,12 +31,17 @@ static void record(rgd_candidate *candidate, const rgd_case *shape, rgd_error_ki
         candidate->first_failure = *shape;
 }
 
+static bool takes_part(const rgd_candidate *candidate, const rgd_case *shape) {
+    return (candidate->backend->engine.precision == RGD_BF16) == shape->bf16;
+}
+
 static rgd_status pose(const rgd_case *shape, rgd_problem *problem, rgd_error *error) {
     rgd_settings s = rgd_default_settings();
     s.dim = shape->model.dim, s.patches = shape->model.patches, s.stride = shape->model.stride;
     s.bias = shape->model.bias, s.teacher_bias = 0.25;
     s.samples.count = (double)shape->rows, s.runs = shape->columns;
     s.inputs = shape->ball ? RGD_BALL : RGD_GAUSSIAN;
+    s.precision = shape->bf16 ? RGD_BF16 : RGD_F32;
     s.seed = (shape->rows << 32) + shape->model.dim;
     s.init = (rgd_vector){.form = RGD_SPHERE, .a = 1};
     s.given.patches = s.given.stride = s.given.samples = s.given.init = true;
@@ -67,15 +72,15 @@ static int ascending(const void *a, const void *b) {
 // The gradient jumps where z + b = 0, and two precisions may disagree on which side a patch lies.
 // So each bias goes in the middle of the widest gap between the -z that lie in [0.2, 0.6].
 static rgd_status steer_clear_of_kinks(comparison *c, rgd_error *error) {
-    const rgd_stored *stored = (rgd_stored *)c->source;
+    const rgd_sampled *stored = (rgd_sampled *)c->source;
     const rgd_model *model = &c->shape->model;
-    const int64_t patches = stored->rows * model->patches;
+    const int64_t patches = stored->rows.count * model->patches;
     double *z = malloc((size_t)(patches + 2) * sizeof *z);
     if (!z)
         return RGD_NO_MEMORY(error);
     for (int64_t column = 0; column < c->shape->columns; column++) {
         double *point = c->points + column * rgd_column_length(model);
-        const rgd_pass pass = {*model, stored->rows, stored->x, NULL, 1, point, NULL, NULL};
+        const rgd_pass pass = {*model, stored->rows.count, stored->x, NULL, 1, point, NULL, NULL};
         c->reference->ops->project(c->reference, &pass, z);
         int64_t kinks = 0;
         for (int64_t i = 0; i < patches; i++)
@@ -94,11 +99,11 @@ static rgd_status steer_clear_of_kinks(comparison *c, rgd_error *error) {
 
 static rgd_status take_answer(const comparison *c, rgd_source *source, answer *into,
                               rgd_error *error) {
-    const rgd_stored *stored = (rgd_stored *)source;
+    const rgd_sampled *stored = (rgd_sampled *)source;
     const int64_t columns = c->shape->columns;
-    rgd_download_reals(source->backend, into->x, stored->x,
-                       stored->rows * c->problem.data.law.length);
-    rgd_download_reals(source->backend, into->y, stored->y, stored->rows);
+    rgd_download_samples(source->backend, into->x, stored->x,
+                         stored->rows.count * c->problem.data.law.length);
+    rgd_download_reals(source->backend, into->y, stored->y, stored->rows.count);
     RGD_TRY(rgd_evaluate_on_host(source, source->evaluate, c->points, columns, into->means, error));
     return rgd_evaluate_on_host(source, source->spread, c->points, columns, into->spreads, error);
 }
@@ -165,6 +170,8 @@ static rgd_status compare_pass(comparison *c, rgd_candidate *candidates, int cou
     RGD_TRY(steer_clear_of_kinks(c, error));
     RGD_TRY(take_answer(c, c->source, &c->expected, error));
     for (rgd_candidate *candidate = candidates; candidate < candidates + count; candidate++) {
+        if (!takes_part(candidate, c->shape))
+            continue;
         rgd_source *source;
         RGD_TRY(rgd_stored_draw(candidate->backend, &c->problem.data, NULL, &source, error));
         const rgd_status status = take_answer(c, source, &c->actual, error);
@@ -214,6 +221,8 @@ rgd_status rgd_compare_descent(const rgd_case *shape, rgd_candidate *candidates,
     if (status == RGD_OK)
         status = train_on(reference, &problem, &expected, error);
     for (int i = 0; i < count && status == RGD_OK; i++) {
+        if (!takes_part(&candidates[i], shape))
+            continue;
         rgd_training actual = {0};
         status = train_on(candidates[i].backend, &problem, &actual, error);
         for (int64_t run = 0; run < shape->columns && status == RGD_OK; run++) {

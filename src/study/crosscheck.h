@@ -6,7 +6,7 @@
 typedef struct {
     rgd_model model;
     int64_t rows, columns;
-    bool ball;
+    bool ball, bf16;
 } rgd_case;
 
 // What is compared. Each error is relative to the natural size of its quantity.

@@ -4,7 +4,7 @@
 #include "base/norm.h"
 #include "descent/estimate.h"
 #include "population/population.h"
-#include "source/stored.h"
+#include "source/sampled.h"
 
 enum { DIM = 5, BIAS = RGD_COLUMN_ALIGNMENT, COLUMN = BIAS + RGD_SLOT_COUNT, SEEDS = 16 };
 

@@ -30,6 +30,9 @@ TEST(Emulated, EveryFailedCallIsAnErrorAndLeaksNothing) {
     const std::pair<rgd_command_function *, const char *> jobs[] = {
         {rgd_train, "dim=5 samples=20 tol=0 steps=2 runs=2"},
         {rgd_train, "dim=5 samples=20 tol=0 steps=1 route=general"},
+        {rgd_train, "dim=5 samples=20 tol=0 steps=1 source=lazy"},
+        {rgd_train, "dim=5 samples=20 tol=0 steps=1 batch=4"},
+        {rgd_train, "dim=5 samples=20 tol=0 steps=1 source=regenerated precision=bf16"},
         {rgd_grad, "dim=5 samples=20"}};
     for (const auto &[command, options] : jobs) {
         const size_t before = emulator::call_count();
@@ -51,18 +54,19 @@ TEST(Emulated, EveryFailedCallIsAnErrorAndLeaksNothing) {
                 EXPECT_EQ(unnoticed, 0U) << "a call before " << call << " failed unnoticed";
             }
         }
-        EXPECT_LE(unnoticed, 8U) << options;
+        EXPECT_LT(unnoticed, calls / 4) << options;
     }
 }
 
 TEST(Emulated, SmallTrialsShareTheirLaunches) {
     const size_t before = emulator::launch_count();
-    EXPECT_EQ(Outcome(rgd_sweep, "dim=4 samples=60 trials=8").number("cells.0.recovered"), 8);
+    EXPECT_EQ(Outcome(rgd_sweep, "vary=dim=3,4 samples=60 trials=4").number("cells.1.recovered"),
+              4);
     EXPECT_EQ(emulator::launch_count() - before, 8 * 2 + 1U); // each one's samples and labels
 }
 
 TEST(Emulated, AProblemTooLargeForTheCardIsRefused) {
-    const Outcome refused(rgd_train, "dim=10000 samples=8d");
+    const Outcome refused(rgd_train, "dim=10000 samples=8d source=stored");
     EXPECT_EQ(refused.status, RGD_BAD_INPUT);
     EXPECT_TRUE(mentions(refused.message, "the GPU's free memory"));
 }

@@ -81,6 +81,14 @@ T __shfl_xor_sync(unsigned mask, T value, unsigned flip, unsigned width = emulat
     return __shfl_sync(mask, value, partner / width > lane / width ? lane : partner);
 }
 
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+    const std::uint64_t bytes = std::uint64_t{high} << 32 | low;
+    unsigned result = 0;
+    for (int i = 0; i < 4; ++i)
+        result |= static_cast<unsigned>(bytes >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
+    return result;
+}
+
 template <typename T>
 T __ldg(const T *address) {
     // Volatile, or the compiler would take the alignment for granted.

@@ -59,7 +59,7 @@ TEST(Files, TrainWritesItsResults) {
     const Folder folder;
     const Outcome trained(rgd_train,
                           "dim=4 bias runs=2 tol=0 steps=3000 device=cpu out=" + folder.path);
-    EXPECT_EQ(folder.file_count(), 5);
+    EXPECT_EQ(folder.file_count(), 6);
     EXPECT_EQ(folder.read("summary.json"),
               rgd_report_json(trained.report.get()) + std::string("\n"));
     EXPECT_EQ(npy_values<double>(folder.read("weights.npy"), "(2,1,4,)"), trained.array("weights"));

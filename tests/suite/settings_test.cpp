@@ -48,7 +48,16 @@ TEST(Options, BadOnesAreRefusedByName) {
         {"device=reference precision=f32", "f64 alone"},
         {"device=reference isa=baseline", "--isa"},
         {"dim=1e9 samples=1e12", "this needs"},
-        {"dim=1000 memory=1M", "--memory allows 1.05 MB"},
+        {"dim=1000 memory=1M source=stored",
+         "--memory allows 1.05 MB: lower --samples or --dim, or use --source auto"},
+        {"samples=10 batch=11", "more than the 10 samples"},
+        {"source=population batch=2", "--batch has no effect"},
+        {"source=lazy inputs=ball", "being Gaussian"},
+        {"source=lazy patches=3 stride=2", "overlap"},
+        {"source=lazy batch=5", "no rows to put in a batch"},
+        {"source=lazy precision=bf16", "use --precision f32"},
+        {"resume", "give it --out"},
+        {"checkpoint-every=1", "add --out"},
     };
     for (const auto &[options, cause] : cases) {
         const Outcome refused(rgd_train, options);

@@ -4,6 +4,7 @@ extern "C" {
 #include "study/interval.h"
 }
 
+#include <functional>
 #include <set>
 
 namespace {
@@ -107,7 +108,7 @@ TEST(SweepCells, BadGridsAreRefusedBeforeAnyTrial) {
         {"vary=out=a,b", "cannot change"},
         {"vary=teacher=1,2", "give laws"},
         {"vary=inputs=ball,gaussian radius=2", "in the cell inputs=gaussian: --radius"},
-        {"vary=dim=2,1e7", "in the cell dim=1e7: this needs"},
+        {"vary=dim=2,1e7 source=stored", "in the cell dim=1e7: this needs"},
         {"trials=1e9", "lower --trials"},
         {"resume force", "no --force"},
     };
@@ -175,6 +176,32 @@ TEST_F(Resume, RefusesOtherSettingsAndDamageAndLosesNothing) {
     folder.write("sweep.json", "{");
     EXPECT_TRUE(mentions(sweep("resume").message, "damaged"));
     EXPECT_EQ(folder.read("trials.csv").substr(0, whole.size()), whole);
+}
+
+TEST_F(Resume, TakesAFileThatASpreadsheetSavedAndReplacesItsOwnPlot) {
+    std::string resaved = "\xef\xbb\xbf\"";
+    for (const char c : whole)
+        resaved += c == ',' ? "\",\"" : c == '\n' ? "\"\r\n\"" : std::string(1, c);
+    folder.write("trials.csv", resaved.substr(0, resaved.size() - 1));
+    EXPECT_EQ(sweep("resume plot=" + folder.write("extra.svg", "")).status, RGD_OK);
+    EXPECT_EQ(folder.read("trials.csv"), whole);
+}
+
+TEST_F(Resume, KeepsOutOfAFolderThatIsInUse) {
+    static std::function<void()> meanwhile;
+    meanwhile = [&] { EXPECT_TRUE(mentions(sweep("force").message, "another relugd is writing")); };
+    const rgd_observer intrude = {nullptr,
+                                  [](void *, const rgd_progress *) { return meanwhile(), false; }};
+    EXPECT_EQ(sweep("force", &intrude).status, RGD_INTERRUPTED);
+}
+
+TEST(SweepCells, AVariedFileThatChangesIsNoticed) {
+    const Folder folder;
+    const std::string options = "device=cpu trials=1 resume out=" + folder.path +
+                                " vary=teacher=sphere:1," + folder.write("v.txt", "1 2");
+    ASSERT_EQ(Outcome(rgd_sweep, options).status, RGD_OK);
+    folder.write("v.txt", "1 3");
+    EXPECT_TRUE(mentions(Outcome(rgd_sweep, options).message, "has changed"));
 }
 
 TEST(Wilson, MatchesAWorkedExample) {

@@ -17,12 +17,23 @@ typedef struct {
     void *errors; // [column][row]
 } rgd_cpu_job;
 
+// A job that makes no gradient has only the slots, which end a column.
+static inline int64_t rgd_sums_length(const rgd_cpu_job *job) {
+    return job->stages & RGD_ACCUMULATE ? rgd_column_length(&job->pass->model) : RGD_SLOT_COUNT;
+}
+
+enum { RGD_SHORT_MATRIX = 96, RGD_STRIPE = 2048 }; // the most rows; entries
+
 typedef struct {
-    int64_t (*workspace_bytes)(const rgd_pass *pass);
-    // Runs the job on some of its rows, adding to `sums`.
+    int64_t (*workspace_bytes)(const rgd_cpu_job *job);
+    // Runs the job on some of its rows, adding to `sums`: rgd_sums_length for each column.
     void (*run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t rows, double *sums,
                       void *workspace);
     void (*draw)(const rgd_law *law, int64_t first_row, int64_t rows, void *x);
+    // For one column and one patch, over RGD_STRIPE entries of each row, from `first` on.
+    void (*project_stripe)(const rgd_pass *pass, int64_t first, double *z);
+    void (*accumulate_stripe)(const rgd_pass *pass, int64_t first, const void *residuals);
+    void (*blend)(void *values, double keep, const double *sums, double scale, int64_t count);
     void (*update)(const rgd_update *update);
     void (*read)(const void *memory, int64_t bytes, int streams);
 } rgd_cpu_kernels;

@@ -9,12 +9,12 @@
 
 typedef struct {
     rgd_backend base;
-    int device;
+    int device, callers_device;
     rgd_queue queue;
     cublasHandle_t blas;
     curandGenerator_t generator; // for benchmarks; made on first use
     rgd_scratch ones;            // doubles, to add up partial sums with
-    rgd_scratch partials;
+    rgd_scratch partials, widened;
 } rgd_cuda;
 
 void rgd_check_runtime(rgd_backend *backend, cudaError_t status, const char *call);
@@ -38,7 +38,7 @@ void rgd_cuda_accumulate(rgd_backend *backend, const rgd_pass *pass, const void 
 void rgd_cuda_spread(rgd_backend *backend, const rgd_pass *pass, const void *z, const void *errors);
 bool rgd_cuda_fused_pass(rgd_backend *backend, const rgd_pass *pass);
 
-bool rgd_cuda_take_steps(rgd_backend *backend, const rgd_stepping *problems, int count, int steps);
+int rgd_cuda_take_steps(rgd_backend *backend, const rgd_stepping *problems, int count, int steps);
 
 // vendor_random.c
 void rgd_cuda_vendor_draw(rgd_backend *backend, float *normals, int64_t count);

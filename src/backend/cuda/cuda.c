@@ -1,4 +1,4 @@
-// The CUDA back end: one stream on the calling thread's current GPU, and its memory.
+// The CUDA back end: one stream on one GPU, and its memory.
 #include "backend/cuda/context.h"
 #include "backend/cuda/module.h"
 #include "base/error.h"
@@ -55,6 +55,16 @@ static void draw(rgd_backend *backend, const rgd_law *law, int64_t first_row, in
     CHECKED(backend, rgd_launch_draw(queue_of(backend), law, first_row, rows, x));
 }
 
+static void gather(rgd_backend *backend, const rgd_shuffle *order, int64_t first, int64_t rows,
+                   int64_t row_bytes, const void *from, void *to) {
+    CHECKED(backend, rgd_launch_gather(queue_of(backend), order, first, rows, row_bytes, from, to));
+}
+
+static void blend(rgd_backend *backend, void *vector, double keep, const double *sums, double scale,
+                  int64_t count) {
+    CHECKED(backend, rgd_launch_blend(queue_of(backend), vector, keep, sums, scale, count));
+}
+
 static void update(rgd_backend *backend, const rgd_update *step) {
     CHECKED(backend, rgd_launch_update(queue_of(backend), step));
 }
@@ -68,6 +78,7 @@ static void read_memory(rgd_backend *backend, const void *memory, int64_t bytes,
 static void close_cuda(rgd_backend *backend) {
     rgd_cuda *cuda = (rgd_cuda *)backend;
     release(backend, cuda->partials.memory);
+    release(backend, cuda->widened.memory);
     release(backend, cuda->ones.memory);
     if (cuda->generator)
         (void)curandDestroyGenerator(cuda->generator);
@@ -75,6 +86,8 @@ static void close_cuda(rgd_backend *backend) {
         (void)cublasDestroy(cuda->blas);
     if (cuda->queue.stream)
         (void)cudaStreamDestroy(cuda->queue.stream);
+    if (cuda->device != cuda->callers_device)
+        (void)cudaSetDevice(cuda->callers_device);
     free(cuda);
 }
 
@@ -88,6 +101,8 @@ static const rgd_backend_operations OPERATIONS = {
     .copy = copy,
     .owns = owns,
     .draw = draw,
+    .gather = gather,
+    .blend = blend,
     .project = rgd_cuda_project,
     .residual = rgd_cuda_residual,
     .accumulate = rgd_cuda_accumulate,
@@ -123,7 +138,11 @@ static void start(rgd_cuda *cuda) {
     rgd_check_runtime(backend, found, "cudaGetDeviceCount");
 
     struct cudaDeviceProp card = {0};
-    CHECKED(backend, cudaGetDevice(&cuda->device));
+    CHECKED(backend, cudaGetDevice(&cuda->callers_device));
+    cuda->device = backend->engine.gpu > 0 && count > 0 ? (backend->engine.gpu - 1) % count
+                                                        : cuda->callers_device;
+    if (cuda->device != cuda->callers_device)
+        CHECKED(backend, cudaSetDevice(cuda->device));
     CHECKED(backend, cudaGetDeviceProperties(&card, cuda->device));
     if (!rgd_backend_failed(backend) && card.major < OLDEST_ARCHITECTURE)
         rgd_describe(&backend->failure, RGD_BAD_INPUT,

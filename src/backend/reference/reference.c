@@ -112,13 +112,22 @@ static void update(rgd_backend *backend, const rgd_update *u) {
     }
 }
 
+static void blend(rgd_backend *backend, void *vector, double keep, const double *sums, double scale,
+                  int64_t count) {
+    double *values = vector;
+    for (int64_t i = 0; i < count && !rgd_backend_failed(backend); i++)
+        values[i] = keep * values[i] + (sums ? scale * sums[i] : 0);
+}
+
 static void close_reference(rgd_backend *backend) {
     free(backend);
 }
 
 static const rgd_backend_operations OPERATIONS = {
-    RGD_HOST_MEMORY_OPERATIONS, .close = close_reference, .draw = draw,     .project = project,
-    .residual = residual,       .accumulate = accumulate, .spread = spread, .update = update,
+    RGD_HOST_MEMORY_OPERATIONS, .close = close_reference, .draw = draw,
+    .gather = rgd_host_gather,  .blend = blend,           .project = project,
+    .residual = residual,       .accumulate = accumulate, .spread = spread,
+    .update = update,
 };
 
 rgd_status rgd_reference_open(rgd_backend **backend, rgd_error *error) {

@@ -1,7 +1,7 @@
 #include "study/hardness/training_set.h"
 
 #include "base/error.h"
-#include "source/stored.h"
+#include "source/sampled.h"
 
 #include <stdlib.h>
 

@@ -150,6 +150,9 @@ rgd_settings rgd_trial_settings(const rgd_grid *grid, int64_t cell, int64_t tria
     for (int axis = 0; axis < grid->axis_count; axis++)
         rgd_borrow_option(&settings, rgd_grid_value(grid, cell, axis)->settings,
                           grid->axes[axis].row);
+    if (!grid->base->given.patches && settings.given.patches && settings.patches == 1)
+        settings.given.stride = false;              // it is there for the other cells
+    settings.team.rank = 0, settings.team.size = 1; // a trial is one process's
     // 48 bits, because a spreadsheet keeps only 15 digits.
     uint32_t words[4];
     rgd_philox(&(rgd_law){.seed = (uint64_t)settings.seed, .stream = RGD_TRIAL_STREAM}, cell, trial,

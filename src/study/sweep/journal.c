@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "io/output.h"
 #include "io/table.h"
+#include "settings/identity.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -59,7 +60,7 @@ static rgd_status write_all(const rgd_sweep_state *sweep, rgd_file *file, rgd_er
 static bool read_row(rgd_sweep_state *sweep, char *line) {
     char *fields[FIELDS];
     double numbers[FIELDS];
-    line[strcspn(line, "\r\n")] = '\0';
+
     for (int i = FIELDS - 1; i >= 0; i--) {
         char *comma = strrchr(line, ','), *end;
         if (!comma && i > 0)
@@ -99,6 +100,16 @@ static void count_whole_trials(rgd_sweep_state *sweep) {
         }
 }
 
+// A spreadsheet may have added quotes. No field needs them.
+static char *bare(char *line) {
+    char *kept = line;
+    for (const char *c = line; *c; c++)
+        if (!strchr("\"\r\n", *c))
+            *kept++ = *c;
+    *kept = '\0';
+    return line;
+}
+
 static rgd_status read_rows(rgd_sweep_state *sweep, const char *path, rgd_error *error) {
     FILE *csv = fopen(path, "re");
     if (!csv)
@@ -111,8 +122,8 @@ static rgd_status read_rows(rgd_sweep_state *sweep, const char *path, rgd_error 
     // A last line without its end was being written, and is left out.
     for (ssize_t length;
          sound && (length = getline(&line, &capacity, csv)) > 0 && line[length - 1] == '\n';)
-        sound = ++number == 1 ? strstr(line, HEADER_END) != NULL
-                              : !line[strspn(line, " \t\r\n")] || read_row(sweep, line);
+        sound = ++number == 1 ? strstr(bare(line), HEADER_END) != NULL
+                              : !line[strspn(line, " \t\r\n")] || read_row(sweep, bare(line));
     sound &= number > 0 && !ferror(csv);
     free(line);
     fclose(csv);
@@ -127,28 +138,16 @@ static rgd_status read_rows(rgd_sweep_state *sweep, const char *path, rgd_error 
 
 // ---- Which sweep they belong to ----
 
-// The options that were given, less those that change no row.
-static json_t *identity(const rgd_settings *settings) {
-    static const char *const FREE[] = {"out",     "plot",   "force", "resume",
-                                       "threads", "memory", "trials"};
-    json_t *given = rgd_given_json(settings);
-    for (int i = 0; i < RGD_LENGTH(FREE); i++)
-        json_object_del(given, FREE[i]);
-    return given;
+// The axes' values as they were read, since a file may have changed under its name.
+static json_t *axes_json(const rgd_grid *grid) {
+    json_t *values = json_array();
+    for (const rgd_axis *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++)
+        for (int64_t i = 0; i < axis->count && axis->row->kind == &rgd_VECTOR_kind; i++)
+            json_array_append_new(values, rgd_given_json(axis->values[i].settings));
+    return values;
 }
 
-// The first option that has another value in `other`, or none there.
-static const char *first_difference(json_t *one, const json_t *other) {
-    const char *name;
-    json_t *value;
-    json_object_foreach(one, name, value) {
-        if (!json_equal(value, json_object_get(other, name)))
-            return name;
-    }
-    return NULL;
-}
-
-static rgd_status match(const rgd_sweep_state *sweep, json_t *saved, json_t *now, const char *path,
+static rgd_status match(const rgd_sweep_state *sweep, json_t *saved, const char *path,
                         rgd_error *error) {
     int format = 0;
     json_int_t trials;
@@ -159,68 +158,65 @@ static rgd_status match(const rgd_sweep_state *sweep, json_t *saved, json_t *now
         return RGD_REFUSE(error,
                           "%s is %s, so the sweep cannot be resumed: start afresh with --force",
                           path, format > FORMAT ? "from a later relugd" : "missing or damaged");
-    const char *changed = first_difference(before, now);
-    changed = changed ? changed : first_difference(now, before);
-    if (changed)
+    RGD_TRY(rgd_match_identity(before, sweep->grid.base, path, error));
+    json_t *vectors = axes_json(&sweep->grid);
+    const bool same_vectors = json_equal(vectors, json_object_get(saved, "vectors"));
+    json_decref(vectors);
+    if (!same_vectors)
         return RGD_REFUSE(
             error,
-            "%s is not as it was given to the sweep in %s: give it as before, or use another --out",
-            rgd_spell(changed).text, path);
+            "a file that --vary names has changed since %s: put it back, or use another --out",
+            path);
     if (sweep->trials < trials)
         return RGD_REFUSE(error, "--trials was %lld, and fewer would drop rows: give at least that",
                           trials);
     return RGD_OK;
 }
 
-static rgd_status take_over(rgd_sweep_state *sweep, json_t *now, rgd_error *error) {
+static rgd_status take_over(rgd_sweep_state *sweep, rgd_error *error) {
     char manifest[PATH_MAX], rows[PATH_MAX];
     snprintf(manifest, sizeof manifest, "%s/sweep.json", sweep->grid.base->out);
     snprintf(rows, sizeof rows, "%s/trials.csv", sweep->grid.base->out);
     if (access(manifest, F_OK) != 0 && access(rows, F_OK) != 0) // nothing was saved yet
         return RGD_OK;
     json_t *saved = json_load_file(manifest, 0, NULL);
-    const rgd_status status = match(sweep, saved, now, manifest, error);
+    const rgd_status status = match(sweep, saved, manifest, error);
     json_decref(saved);
     return status == RGD_OK ? read_rows(sweep, rows, error) : status;
 }
 
-static rgd_status write_manifest(const rgd_sweep_state *sweep, json_t *now, rgd_error *error) {
+static rgd_status write_manifest(const rgd_sweep_state *sweep, rgd_error *error) {
     rgd_file file;
     RGD_TRY(rgd_file_begin(&file, sweep->grid.base->out, "sweep.json", error));
-    json_t *manifest = json_pack("{si sI sO}", "format", FORMAT, "trials",
-                                 (json_int_t)sweep->trials, "settings", now);
+    json_t *manifest =
+        json_pack("{si so sI so}", "format", FORMAT, "vectors", axes_json(&sweep->grid), "trials",
+                  (json_int_t)sweep->trials, "settings", rgd_identity(sweep->grid.base));
     json_dumpf(manifest, file.stream, JSON_INDENT(2));
     json_decref(manifest);
     fputc('\n', file.stream);
     return rgd_file_commit(&file, error);
 }
 
-static rgd_status open_as(rgd_sweep_state *sweep, json_t *now, rgd_error *error) {
+rgd_status rgd_journal_open(rgd_sweep_state *sweep, rgd_error *error) {
     static const char *const FILES[] = {"sweep.json", "trials.csv", "cells.csv", "plot.svg", NULL};
     const rgd_settings *s = sweep->grid.base;
     if (s->resume)
-        RGD_TRY(take_over(sweep, now, error));
+        RGD_TRY(take_over(sweep, error));
 
     RGD_TRY(rgd_prepare_folder(s->out, FILES, 100 * (double)sweep->run_count, s->force || s->resume,
                                error));
+    rgd_remove_files(s->out, FILES + 2); // they describe other rows than there will be
     // Whenever this is cut short, the manifest describes the rows that are there.
     if (s->resume)
-        RGD_TRY(write_manifest(sweep, now, error));
+        RGD_TRY(write_manifest(sweep, error));
     rgd_file file;
     RGD_TRY(write_all(sweep, &file, error));
     if (!s->resume)
-        RGD_TRY(write_manifest(sweep, now, error));
+        RGD_TRY(write_manifest(sweep, error));
     sweep->journal = fopen(file.path, "ae");
     if (!sweep->journal)
         return RGD_FAIL(error, RGD_FAILURE, "cannot write %.300s: %s", file.path, strerror(errno));
     return RGD_OK;
-}
-
-rgd_status rgd_journal_open(rgd_sweep_state *sweep, rgd_error *error) {
-    json_t *now = identity(sweep->grid.base);
-    const rgd_status status = open_as(sweep, now, error);
-    json_decref(now);
-    return status;
 }
 
 rgd_status rgd_journal_append(rgd_sweep_state *sweep, int64_t cell, int64_t trial,

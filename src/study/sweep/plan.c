@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "descent/training.h"
-#include "source/stored.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,9 +11,13 @@ static const double MAX_RUNS = 1e7;
 static const double SMALL_TRIAL_BYTES = 0x1p24;
 enum { MOST_ABREAST = 1024 };
 
+bool rgd_same_engine(const rgd_engine *a, const rgd_engine *b) {
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
 rgd_status rgd_backend_for(rgd_backend_slot *slot, rgd_engine engine, const rgd_observer *observer,
                            rgd_error *error) {
-    if (slot->backend && memcmp(&slot->asked, &engine, sizeof engine) == 0)
+    if (slot->backend && rgd_same_engine(&slot->asked, &engine))
         return RGD_OK;
     rgd_backend_close(slot->backend);
     *slot = (rgd_backend_slot){NULL, engine};
@@ -29,12 +32,13 @@ static rgd_status plan_cell(rgd_sweep_state *sweep, int64_t index, rgd_backend_s
     RGD_TRY(rgd_backend_for(slot, rgd_engine_of(&settings), observer, error));
     rgd_backend *backend = slot->backend;
     RGD_TRY(rgd_problem_adopt_engine(&problem, &backend->engine, error));
-    RGD_TRY(rgd_check_memory(&problem, backend, settings.runs, error));
+    RGD_TRY(rgd_plan_memory(&problem, backend, settings.runs, error));
 
     const double columns = (double)(settings.runs * rgd_column_length(&problem.data.model));
-    const double bytes = rgd_stored_bytes(&problem.data, backend->engine.precision) + 64 * columns;
-    const double room = fmin(backend->ops->free_bytes(backend) / 4,
-                             settings.given.memory ? settings.memory : INFINITY);
+    const double bytes = rgd_planned_bytes(&problem, backend) + 64 * columns;
+    const double room =
+        fmin(backend->ops->free_bytes(backend) / 4 / (double)rgd_max(1, settings.team.local_size),
+             settings.given.memory ? settings.memory : INFINITY);
     sweep->cells[index] = (rgd_cell){
         .runs = settings.runs,
         .first_run = sweep->run_count,
@@ -43,6 +47,8 @@ static rgd_status plan_cell(rgd_sweep_state *sweep, int64_t index, rgd_backend_s
         .abreast =
             bytes > SMALL_TRIAL_BYTES ? 1 : (int64_t)fmax(1, fmin(room / bytes, MOST_ABREAST)),
         .on_gpu = backend->engine.device == RGD_DEVICE_CUDA,
+        .kept = problem.schedule.kept,
+        .lazy_directions = problem.lazy_directions,
     };
     sweep->run_count += sweep->trials * settings.runs;
     return RGD_OK;

@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "io/chart.h"
 
-#include <string.h>
-
 enum { X, RATE, RATE_LOW, RATE_HIGH, UNFINISHED, STEPS, ERROR, COLUMNS };
 enum { MOST_CURVES = RGD_MAX_CURVES / 2 };
 
@@ -20,19 +18,25 @@ static int horizontal_axis(const rgd_grid *grid) {
     return best;
 }
 
-static rgd_panel frame(const rgd_axis *axis, char *label, size_t room) {
-    snprintf(label, room, "%s%s", axis->row->option.name, axis->per_dim ? " / dim" : "");
+enum { MOST_WORDS = 5 }; // that fit under a panel
+
+static rgd_panel frame(const rgd_axis *axis, char *label, size_t room, const char **words) {
+    const bool named = !axis->numeric && axis->count <= MOST_WORDS;
+    snprintf(label, room, "%s%s", axis->row->option.name,
+             axis->per_dim            ? " / dim"
+             : axis->numeric || named ? ""
+                                      : ", by place in its list");
     double low = INFINITY, high = -INFINITY;
     for (int64_t i = 0; i < axis->count; i++) {
         low = fmin(low, axis->values[i].number), high = fmax(high, axis->values[i].number);
-        const size_t used = strlen(label);
-        if (!axis->numeric)
-            snprintf(label + used, room - used, "%s %ld = %s", i ? "," : ":", i + 1,
-                     axis->values[i].text);
+        if (named)
+            words[i] = axis->values[i].text;
     }
     // A list that spans decades, and is not evenly spaced.
     const double middle = axis->values[axis->count / 2].number;
     return (rgd_panel){.x_label = label,
+                       .x_words = named ? words : NULL,
+                       .x_word_count = (int)axis->count,
                        .log_x = axis->numeric && low > 0 && high >= 30 * low &&
                                 middle < (low + high) / 3};
 }
@@ -58,12 +62,14 @@ rgd_status rgd_plot_cells(const rgd_sweep_state *sweep, const rgd_cell_summary *
         cell_step *= grid->axes[later].count;
 
     char x_label[72] = "", title[100];
+    const char *words[MOST_WORDS];
     const rgd_panel blank = across < 0 ? (rgd_panel){.x_label = x_label}
-                                       : frame(&grid->axes[across], x_label, sizeof x_label);
+                                       : frame(&grid->axes[across], x_label, sizeof x_label, words);
     snprintf(title, sizeof title, "%ld trials a cell%s", sweep->trials,
              curves > MOST_CURVES ? " (only the first curves are shown)" : "");
     rgd_figure figure = {title, {blank, blank, blank}};
     figure.panels[0].y_label = "recovery rate, with its 95% interval";
+    figure.panels[0].share_y = true;
     figure.panels[1].y_label = "median steps";
     figure.panels[2].y_label = "median error";
     figure.panels[1].log_y = figure.panels[2].log_y = true;

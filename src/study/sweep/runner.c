@@ -16,14 +16,15 @@ typedef struct {
     rgd_sweep_state *sweep;
     const rgd_observer *observer;
     int threads;
-    bool threaded;       // which cells are being handed out
-    int64_t cell, trial; // the next to hand out
+    int64_t next, step, end; // the trials still to be handed out
+    bool threaded;           // which of them are, for now
     int busy;
     rgd_error failure;
 } crew;
 
 typedef struct {
-    int64_t index;
+    rgd_sweep_state *sweep;
+    int64_t cell, index;
     rgd_problem problem;
     rgd_training training;
 } trial;
@@ -32,7 +33,6 @@ typedef struct {
     crew *crew;
     bool is_caller; // only that thread may call the user's observer
     rgd_backend_slot slot;
-    int64_t cell;
     int count;
     trial *trials;
     rgd_descent *descents;
@@ -63,63 +63,66 @@ static bool may_go_on(void *context, const rgd_progress *ignored) {
     return error.status == RGD_OK;
 }
 
-// Takes the next trials of one cell; none when there are no more.
+// Takes the next trials: one for the CPU, and for a GPU as many as have one engine and fit
+// together.
 static void take_batch(worker *w) {
     crew *c = w->crew;
-    for (w->count = 0; w->count == 0 && c->cell < c->sweep->grid.cells;) {
-        const rgd_cell *cell = &c->sweep->cells[c->cell];
-        w->cell = c->cell;
-        if (is_threaded(c, cell) != c->threaded)
-            c->trial = c->sweep->trials;
-        for (; c->trial < c->sweep->trials && w->count < (cell->on_gpu ? cell->abreast : 1);
-             c->trial++)
-            if (!rgd_trial_is_done(c->sweep, c->cell, c->trial))
-                w->trials[w->count++] = (trial){.index = c->trial};
-        if (c->trial == c->sweep->trials)
-            c->cell++, c->trial = 0;
+    double filled = 0;
+    for (w->count = 0; c->next < c->end; c->next += c->step) {
+        const int64_t index = c->next / c->sweep->trials, number = c->next % c->sweep->trials;
+        const rgd_cell *cell = &c->sweep->cells[index];
+        if (is_threaded(c, cell) != c->threaded || rgd_trial_is_done(c->sweep, index, number))
+            continue;
+        filled += cell->on_gpu ? 1 / (double)cell->abreast : 1;
+        if (w->count > 0 &&
+            (filled > 1 ||
+             !rgd_same_engine(&cell->engine, &c->sweep->cells[w->trials->cell].engine)))
+            break;
+        w->trials[w->count++] = (trial){c->sweep, index, number};
     }
     c->busy += w->count > 0;
+}
+
+// A trial that was cut short is left for --resume to run again.
+static rgd_status keep_if_whole(void *context, rgd_error *error) {
+    trial *t = context;
+    for (int64_t run = 0; run < t->training.count; run++)
+        if (t->training.states[run].stop == RGD_STOP_INTERRUPTED)
+            return RGD_OK;
+    rgd_training_judge(&t->problem, &t->training);
+    rgd_status status;
+#pragma omp critical(rgd_sweep)
+    {
+        for (int64_t run = 0; run < t->training.count; run++)
+            rgd_trial_runs(t->sweep, t->cell, t->index)[run] = t->training.runs[run];
+        t->sweep->trials_done++;
+        status =
+            t->sweep->journal ? rgd_journal_append(t->sweep, t->cell, t->index, error) : RGD_OK;
+    }
+    return status;
 }
 
 static rgd_status run_batch(worker *w, rgd_error *error) {
     const rgd_sweep_state *sweep = w->crew->sweep;
     const rgd_observer observer = {.progress = may_go_on, .context = w};
-    rgd_engine engine = sweep->cells[w->cell].engine;
+    rgd_engine engine = sweep->cells[w->trials->cell].engine;
     if (w->crew->threaded)
         engine.threads = 1;
     RGD_TRY(rgd_backend_for(&w->slot, engine, NULL, error));
     rgd_backend *backend = w->slot.backend;
     for (int i = 0; i < w->count; i++) {
         trial *t = &w->trials[i];
-        const rgd_settings settings = rgd_trial_settings(&sweep->grid, w->cell, t->index);
+        rgd_descent *descent = &w->descents[i];
+        const rgd_settings settings = rgd_trial_settings(&sweep->grid, t->cell, t->index);
         RGD_TRY(rgd_problem_resolve(&t->problem, &settings, error));
         RGD_TRY(rgd_problem_adopt_engine(&t->problem, &backend->engine, error));
-        RGD_TRY(rgd_open_source(&t->problem, backend, &observer, &w->descents[i].source, error));
-        RGD_TRY(rgd_training_begin(&t->problem, w->descents[i].source, &t->training,
-                                   &w->descents[i], error));
+        t->problem.schedule.kept = sweep->cells[t->cell].kept;
+        t->problem.lazy_directions = sweep->cells[t->cell].lazy_directions;
+        RGD_TRY(rgd_open_source(&t->problem, backend, &observer, &descent->source, error));
+        RGD_TRY(rgd_training_begin(&t->problem, descent->source, &t->training, descent, error));
+        descent->on_end = keep_if_whole, descent->context = t;
     }
     return rgd_descend_together(w->descents, w->count, &observer, error);
-}
-
-// A trial that was cut short is left for --resume to run again.
-static rgd_status keep_if_whole(worker *w, trial *t, rgd_error *error) {
-    rgd_sweep_state *sweep = w->crew->sweep;
-    bool whole = t->training.states != NULL;
-    for (int64_t run = 0; run < t->training.count && whole; run++)
-        whole = t->training.states[run].stop != RGD_RUNNING &&
-                t->training.states[run].stop != RGD_STOP_INTERRUPTED;
-    if (!whole)
-        return RGD_OK;
-    rgd_training_judge(&t->problem, &t->training);
-    rgd_status status;
-#pragma omp critical(rgd_sweep)
-    {
-        for (int64_t run = 0; run < t->training.count; run++)
-            rgd_trial_runs(sweep, w->cell, t->index)[run] = t->training.runs[run];
-        sweep->trials_done++;
-        status = sweep->journal ? rgd_journal_append(sweep, w->cell, t->index, error) : RGD_OK;
-    }
-    return status;
 }
 
 static void work(worker *w) {
@@ -133,8 +136,7 @@ static void work(worker *w) {
         if (run_batch(w, &error) != RGD_OK)
             fail(c, &error);
         for (int i = 0; i < w->count; i++) {
-            if (keep_if_whole(w, &w->trials[i], &error) != RGD_OK)
-                fail(c, &error);
+
             rgd_training_release(&w->trials[i].training);
             rgd_problem_release(&w->trials[i].problem);
             rgd_source_destroy(w->descents[i].source);
@@ -173,16 +175,18 @@ static void join(crew *c, bool is_caller, int64_t largest_batch) {
     rgd_leave_c_locale(locale);
 }
 
-rgd_status rgd_sweep_run(rgd_sweep_state *sweep, const rgd_observer *observer, rgd_error *error) {
+rgd_status rgd_run_trials(rgd_sweep_state *sweep, int64_t first, int64_t step, int64_t end,
+                          const rgd_observer *observer, rgd_error *error) {
     const int asked = (int)sweep->grid.base->threads;
-    crew c = {sweep, observer, asked ? asked : omp_get_max_threads(), .threaded = true};
+    crew c = {sweep, observer,        asked ? asked : omp_get_max_threads(), first, step,
+              end,   .threaded = true};
 #pragma omp parallel num_threads(c.threads)
     join(&c, omp_get_thread_num() == 0, 1);
 
     int64_t largest_batch = 1;
     for (int64_t cell = 0; cell < sweep->grid.cells; cell++)
         largest_batch = rgd_max(largest_batch, sweep->cells[cell].abreast);
-    c.threaded = false, c.cell = c.trial = 0;
+    c.threaded = false, c.next = first;
     join(&c, true, largest_batch);
     return c.failure.status == RGD_OK ? RGD_OK
                                       : RGD_FAIL(error, c.failure.status, "%s", c.failure.message);

@@ -26,7 +26,7 @@ static rgd_cell_summary summarise_cell(const rgd_sweep_state *sweep, int64_t cel
         for (int64_t i = 0; i < sweep->cells[cell].runs; i++, run++, s.runs++) {
             s.stops[run->stop]++;
             s.recovered += run->recovered;
-            s.unfinished += !run->recovered && run->stop == RGD_STOP_MAX_STEPS;
+            s.unfinished += !run->recovered && run->stop >= RGD_STOP_MAX_STEPS;
             steps[s.runs] = (double)run->steps;
             errors[s.runs] = isnan(run->error) ? INFINITY : run->error;
         }

@@ -6,7 +6,8 @@
 
 typedef struct {
     int64_t trials, runs; // that are done
-    // Each run is in one of these three. Unfinished ones ran out of steps short of the teacher.
+    // Each run is in one of these three. Unfinished ones ran out of steps or memory short of the
+    // teacher.
     int64_t recovered, unfinished, failed;
     int64_t stops[RGD_STOP_INTERRUPTED];
     rgd_interval rate; // NaN with no trials

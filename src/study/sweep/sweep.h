@@ -13,6 +13,7 @@ typedef struct {
     rgd_engine engine; // as asked for
     int64_t abreast;   // how many of its trials may be in memory at once
     bool on_gpu;
+    int64_t kept, lazy_directions; // as the memory allowed
 } rgd_cell;
 
 typedef struct {
@@ -37,6 +38,8 @@ rgd_status rgd_sweep_open(rgd_sweep_state *sweep, const rgd_settings *settings,
                           const rgd_observer *observer, rgd_error *error);
 void rgd_sweep_close(rgd_sweep_state *sweep);
 
+bool rgd_same_engine(const rgd_engine *a, const rgd_engine *b);
+
 // Keeps a back end if it was opened for the same engine, and otherwise replaces it.
 typedef struct {
     rgd_backend *backend;
@@ -45,7 +48,12 @@ typedef struct {
 rgd_status rgd_backend_for(rgd_backend_slot *slot, rgd_engine engine, const rgd_observer *observer,
                            rgd_error *error);
 
-// runner.c: runs the trials that are not yet done.
+// runner.c: runs those that are not yet done of the trials `first`, `first + step`, and so on below
+// `end`. Trials are counted through the cells.
+rgd_status rgd_run_trials(rgd_sweep_state *sweep, int64_t first, int64_t step, int64_t end,
+                          const rgd_observer *observer, rgd_error *error);
+
+// rounds.c: runs all that are not yet done, shared out among the settings' team.
 rgd_status rgd_sweep_run(rgd_sweep_state *sweep, const rgd_observer *observer, rgd_error *error);
 
 // journal.c: trials.csv, and sweep.json, which says what it belongs to.

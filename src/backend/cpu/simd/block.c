@@ -14,8 +14,7 @@ enum {
 typedef struct {
     int64_t tile_rows, capacity; // the capacity counts patches, with room to pad
     int64_t *offsets, *kept_offsets;
-    real *z; // columns by capacity
-    real *kept_residuals, *errors;
+    real *z, *kept_residuals, *errors;
     real *gradient; // columns
     void *fused;
     int64_t bytes;
@@ -28,17 +27,19 @@ static void *carve(workspace *space, uintptr_t memory, int64_t count, int64_t si
 }
 
 // At address 0, only good for measuring.
-static workspace lay_out(const rgd_pass *pass, uintptr_t memory) {
+static workspace lay_out(const rgd_cpu_job *job, uintptr_t memory) {
+    const rgd_pass *pass = job->pass;
     const rgd_model *model = &pass->model;
     const int64_t fitting =
-        rgd_min(TILE_ENTRIES / rgd_input_length(model), TILE_PATCHES / model->patches);
+        rgd_min(job->stages == RGD_RESIDUAL ? TILE_PATCHES : TILE_ENTRIES / rgd_input_length(model),
+                TILE_PATCHES / model->patches);
     workspace space = {.tile_rows = fitting >= GROUP
                                         ? fitting / GROUP * GROUP
                                         : rgd_max(fitting, rgd_ceil_div(GROUP, model->patches))};
     space.capacity = rgd_round_up(space.tile_rows * model->patches + GROUP, LINE);
     space.offsets = carve(&space, memory, space.capacity, sizeof(int64_t));
     space.kept_offsets = carve(&space, memory, space.capacity, sizeof(int64_t));
-    space.z = carve(&space, memory, pass->columns * space.capacity, sizeof(real));
+    space.z = carve(&space, memory, space.capacity, sizeof(real));
     space.kept_residuals = carve(&space, memory, space.capacity, sizeof(real));
     space.errors = carve(&space, memory, space.tile_rows, sizeof(real));
     space.gradient = carve(&space, memory, pass->columns * rgd_column_length(model), sizeof(real));
@@ -46,8 +47,8 @@ static workspace lay_out(const rgd_pass *pass, uintptr_t memory) {
     return space;
 }
 
-int64_t IN_VARIANT(workspace_bytes)(const rgd_pass *pass) {
-    return lay_out(pass, 0).bytes;
+int64_t IN_VARIANT(workspace_bytes)(const rgd_cpu_job *job) {
+    return lay_out(job, 0).bytes;
 }
 
 static void accumulate_tile(const workspace *space, patch_list patches, real *r, real *g) {
@@ -66,10 +67,10 @@ static void spread_tile(const rgd_model *model, patch_list patches, const real *
     for (int64_t first = 0; first < patches.count; first += model->patches, errors++) {
         double slope = 0;
         for (int64_t i = first; i < first + model->patches; i++) {
-            const real *x = patches.x + patches.offsets[i];
+            const sample *x = patches.x + patches.offsets[i];
             slope += r[i];
             for (int64_t t = 0; t < model->dim; t++)
-                g[t] += r[i] * x[t];
+                g[t] += r[i] * widen(x[t]);
         }
         double squares = model->bias ? slope * slope : 0;
 #pragma omp simd reduction(+ : squares)
@@ -88,22 +89,24 @@ static void run_tile(const rgd_cpu_job *job, const workspace *space, int64_t fir
     const rgd_pass *pass = job->pass;
     const rgd_model *model = &pass->model;
     const int64_t length = rgd_column_length(model), bias = rgd_slot(model, RGD_BIAS);
-    const patch_list patches = {(const real *)pass->x + first_row * rgd_input_length(model),
-                                space->offsets, rows * model->patches, model->dim};
-    const real *y = (const real *)pass->y + first_row;
+    const patch_list patches = {
+        pass->x ? (const sample *)pass->x + first_row * rgd_input_length(model) : NULL,
+        space->offsets, rows * model->patches, model->dim};
+
     const size_t z_bytes = (size_t)patches.count * sizeof(real);
 
     for (int64_t column = 0; column < pass->columns; column++) {
         const int64_t row = column * pass->rows + first_row;
         const real *w = (const real *)pass->weights + column * length;
-        real *z = space->z + column * space->capacity, *g = space->gradient + column * length;
-        double *slots = sums + column * length + bias;
+        real *z = space->z, *g = space->gradient + column * length;
+        double *slots = sums + (column + 1) * rgd_sums_length(job) - RGD_SLOT_COUNT;
 
         if (job->stages & RGD_PROJECT)
             project_patches(patches, w, z);
         else
             memcpy(z, (real *)job->z + row * model->patches, z_bytes);
         if (job->stages & RGD_RESIDUAL) {
+            const real *y = (const real *)pass->y + first_row;
             if (model->patches == 1)
                 neuron_residuals(rows, w[bias], y, z, space->errors, slots);
             else
@@ -123,9 +126,10 @@ static void run_tile(const rgd_cpu_job *job, const workspace *space, int64_t fir
 void IN_VARIANT(run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t rows, double *sums,
                            void *memory) {
     const rgd_model *model = &job->pass->model;
-    const workspace space = lay_out(job->pass, (uintptr_t)memory);
+    const workspace space = lay_out(job, (uintptr_t)memory);
     const int64_t sum_count = job->pass->columns * rgd_column_length(model);
-    memset(space.gradient, 0, (size_t)sum_count * sizeof(real));
+    if (job->stages & (RGD_ACCUMULATE | RGD_SPREAD))
+        memset(space.gradient, 0, (size_t)sum_count * sizeof(real));
     if (job->stages == RGD_FUSED) {
         const int64_t taken =
             IN_VARIANT(run_fused)(job->pass, first_row, rows, space.fused, space.gradient, sums);
@@ -140,7 +144,8 @@ void IN_VARIANT(run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t ro
         // The last group is filled up with the tile's first patch, which is sure to exist.
         memset(space.offsets + tile_rows * model->patches, 0, GROUP * sizeof(int64_t));
         run_tile(job, &space, first_row + done, tile_rows, sums);
-        if (tile % TILES_PER_FLUSH == 0 || done + tile_rows == rows)
+        if (job->stages & RGD_ACCUMULATE &&
+            (tile % TILES_PER_FLUSH == 0 || done + tile_rows == rows))
             flush_gradient(space.gradient, sum_count, sums);
     }
 }

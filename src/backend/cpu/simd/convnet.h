@@ -15,12 +15,13 @@ static inline int64_t sideways_vectors(const rgd_model *model, int64_t columns) 
     return rgd_round_up(rgd_input_length(model), LANES) + model->patches + 2 * columns * model->dim;
 }
 
-SPECIALISED void turn_sideways(const real *x, const int64_t *offsets, int64_t length, vector *to) {
+SPECIALISED void turn_sideways(const sample *x, const int64_t *offsets, int64_t length,
+                               vector *to) {
     for (int64_t t = 0; t < length; t += LANES) {
         vector square[LANES];
         UNROLL
         for (int i = 0; i < LANES; i++)
-            square[i] = load(x + offsets[i] + t);
+            square[i] = load_samples(x + offsets[i] + t);
         transpose(square, to + t);
     }
 }
@@ -112,7 +113,7 @@ SPECIALISED void short_filters(const row_groups groups, vector *memory, real *g,
     find_offsets(LANES, &groups, offsets);
 
     for (int64_t group = 0; group < groups.count; group++) {
-        const real *x = groups.x + group * groups.row_length;
+        const sample *x = groups.x + group * groups.row_length;
         turn_sideways(x, offsets, groups.row_length, side.x);
         for (int c = 0; c < groups.columns; c++) {
             correlate(NULL, (correlation){side.x, side.w + c * dim, patches, stride, dim, 1},

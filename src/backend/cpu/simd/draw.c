@@ -6,8 +6,6 @@
 // A piece's words and normals stay in the first-level cache.
 enum { PIECE_QUADS = 512, PIECE = 4 * PIECE_QUADS };
 
-typedef float normal_vector __attribute__((vector_size(LANES * sizeof(float))));
-
 // The analyser cannot see that each loop fills all that the next one reads.
 // NOLINTBEGIN(clang-analyzer-core.*)
 
@@ -17,7 +15,7 @@ static int32_t quads_per_row(const rgd_law *law) {
 
 // Up to a piece of normals, in a row-major walk over rows padded to whole quads.
 static void draw_quads(const rgd_law *law, int64_t row, int64_t quad, int64_t count,
-                       float *restrict normals, const real *destination) {
+                       float *restrict normals, const sample *destination) {
     _Alignas(64) uint32_t firsts[PIECE / 2], seconds[PIECE / 2];
     _Alignas(64) float squared_lengths[PIECE / 2];
     count = rgd_round_up(count, BATCH);
@@ -35,8 +33,9 @@ SPECIALISED int64_t sum_fixed_squares(const float *normals, int64_t count) {
     return sum;
 }
 
-// A row of several pieces. A ball's scale is known only at its end.
-static void draw_long_row(const rgd_law *law, int64_t row, real *x) {
+// Stores a row of several pieces, times `scale`, and returns the sum of its fixed squares if it is
+// a ball's.
+static int64_t store_long_row(const rgd_law *law, int64_t row, float scale, sample *x) {
     const int64_t count = rgd_normals_per_row(law);
     _Alignas(64) float normals[PIECE];
     int64_t squares = 0;
@@ -45,15 +44,25 @@ static void draw_long_row(const rgd_law *law, int64_t row, real *x) {
         const int64_t kept = rgd_min(drawn, law->length - first);
         draw_quads(law, row, first / 4, rgd_ceil_div(drawn, 4), normals, x + first);
         for (int64_t i = 0; i < kept; i++)
-            x[first + i] = normals[i];
+            x[first + i] = narrow(normals[i] * scale);
         if (law->radius > 0)
             squares += sum_fixed_squares(normals, drawn);
     }
-    if (law->radius > 0) {
-        const float scale = rgd_ball_scale(law->radius, (double)squares);
-        for (int64_t i = 0; i < law->length; i++)
-            x[i] = (float)x[i] * scale;
+    return squares;
+}
+
+// A ball's scale is known only at the row's end.
+static void draw_long_row(const rgd_law *law, int64_t row, sample *x) {
+    const int64_t squares = store_long_row(law, row, 1, x);
+    if (law->radius == 0)
+        return;
+    const float scale = rgd_ball_scale(law->radius, (double)squares);
+    if (BF16) { // what was stored has been rounded once already
+        store_long_row(law, row, scale, x);
+        return;
     }
+    for (int64_t i = 0; i < law->length; i++)
+        x[i] = narrow((float)widen(x[i]) * scale);
 }
 
 static void find_ball_scales(const rgd_law *law, const float *normals, int64_t rows,
@@ -80,12 +89,13 @@ static void find_ball_scales(const rgd_law *law, const float *normals, int64_t r
 }
 
 // As many rows as fit in one piece. x has room for `room` entries.
-static void draw_short_rows(const rgd_law *law, int64_t first_row, int64_t rows, real *x,
+static void draw_short_rows(const rgd_law *law, int64_t first_row, int64_t rows, sample *x,
                             int64_t room) {
     const int64_t length = law->length, pitch = 4 * (int64_t)quads_per_row(law);
     const bool ball = law->radius > 0;
     _Alignas(64) float normals[PIECE + LANES], scales[PIECE_QUADS];
     draw_quads(law, first_row, 0, rows * pitch / 4, normals, x);
+    memset(normals + rows * pitch, 0, LANES * sizeof *normals);
     if (ball)
         find_ball_scales(law, normals, rows, scales);
 
@@ -93,14 +103,15 @@ static void draw_short_rows(const rgd_law *law, int64_t first_row, int64_t rows,
     const int64_t spilling = rgd_clamp((room - LANES) / length, 0, rows);
     for (int64_t row = 0; row < spilling; row++)
         for (int64_t i = 0; i < length; i += LANES) {
-            normal_vector z;
-            memcpy(&z, normals + row * pitch + i, sizeof z);
-            store(x + row * length + i,
-                  __builtin_convertvector(ball ? z * scales[row] : z, vector));
+            const float *restrict z = normals + row * pitch + i, scale = ball ? scales[row] : 1;
+            sample *restrict to = x + row * length + i;
+#pragma omp simd
+            for (int lane = 0; lane < LANES; lane++)
+                to[lane] = narrow(z[lane] * scale);
         }
     for (int64_t row = spilling; row < rows; row++)
         for (int64_t i = 0; i < length; i++)
-            x[row * length + i] = normals[row * pitch + i] * (ball ? scales[row] : 1);
+            x[row * length + i] = narrow(normals[row * pitch + i] * (ball ? scales[row] : 1));
 }
 
 // NOLINTEND(clang-analyzer-core.*)
@@ -108,9 +119,10 @@ static void draw_short_rows(const rgd_law *law, int64_t first_row, int64_t rows,
 void IN_VARIANT(draw)(const rgd_law *law, int64_t first_row, int64_t rows, void *x) {
     const int64_t piece_rows = PIECE_QUADS / quads_per_row(law);
     for (int64_t done = 0, count; done < rows; done += count) {
-        const int64_t row = first_row + done, before_carry = (row | UINT32_MAX) + 1 - row;
-        real *to = (real *)x + done * law->length;
-        count = rgd_clamp(piece_rows, 1, rgd_min(rows - done, before_carry));
+        const int64_t row = rgd_shuffled(&law->order, first_row + done),
+                      before_carry = (row | UINT32_MAX) + 1 - row;
+        sample *to = (sample *)x + done * law->length;
+        count = rgd_clamp(law->order.count ? 1 : piece_rows, 1, rgd_min(rows - done, before_carry));
         if (piece_rows == 0)
             draw_long_row(law, row, to);
         else

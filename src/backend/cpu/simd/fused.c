@@ -8,6 +8,7 @@ enum {
     SHORT_ROW = 4096 / sizeof(real), // up to here a whole group stays in the first-level cache
     SHORT_FILTER = 512,              // up to here a serial f32 dot product is exact enough
     FEW_PATCHES = 1 << 14,           // likewise, their mean
+    SIDEWAYS_ROW = 1 << 15,          // a longer one's copy would leave the cache
     SHORT_SHARED_ROW = 16,
     LONG_ROWS = 6,
     SHARED_ROWS = 4,
@@ -37,7 +38,10 @@ KERNEL(SIDEWAYS, LANES, short_filters(groups, scratch, g, sums));
 static const kernel *kernel_for(const rgd_pass *pass) {
     const int64_t dim = pass->model.dim;
     if (pass->model.patches > 1)
-        return dim <= SHORT_FILTER && pass->model.patches <= FEW_PATCHES ? &SIDEWAYS : NULL;
+        return dim <= SHORT_FILTER && pass->model.patches <= FEW_PATCHES &&
+                       rgd_input_length(&pass->model) <= SIDEWAYS_ROW
+                   ? &SIDEWAYS
+                   : NULL;
     if (pass->columns > 1)
         return dim <= SHORT_SHARED_ROW        ? &SIDEWAYS
                : pass->columns <= FEW_COLUMNS ? &SHARED_LONG
@@ -82,7 +86,7 @@ int64_t IN_VARIANT(run_fused)(const rgd_pass *pass, int64_t first_row, int64_t r
         for (int64_t done = 0; done < stretch; done += GROUPS_PER_FLUSH)
             for (int64_t column = 0; column < pass->columns; column += BAND) {
                 const int64_t row = first_row + taken + done;
-                const row_groups groups = {.x = (const real *)pass->x + row * row_length,
+                const row_groups groups = {.x = (const sample *)pass->x + row * row_length,
                                            .y = (const real *)pass->y + row,
                                            .row_length = row_length,
                                            .count = rgd_min(GROUPS_PER_FLUSH, stretch - done),

@@ -22,7 +22,7 @@ SPECIALISED void short_rows(const row_groups groups, const int64_t dim, real *g,
     *result = sums;
 }
 
-enum { CHUNK = 1024 / sizeof(real), COPY_PITCH = CHUNK + LINE };
+enum { CHUNK = 1024 / sizeof(real), COPY_PITCH = CHUNK + 64 / sizeof(sample) };
 
 // The rows of the last group that one column has yet to accumulate.
 typedef struct {
@@ -32,27 +32,31 @@ typedef struct {
 
 SPECIALISED void prefetch_chunk(const void *start) {
     UNROLL
-    for (int offset = 0; offset < CHUNK * (int)sizeof(real); offset += 64)
+    for (int offset = 0; offset < CHUNK * (int)sizeof(sample); offset += 64)
         __builtin_prefetch((const char *)start + offset, 0, 2);
 }
 
 // A chunk of some rows, from x on.
 typedef struct {
-    const real *x;
+    const sample *x;
     const int64_t *offsets;
     int64_t length;
 } chunk;
 
 // Rows a multiple of 4 kB apart share their cache sets, of which more than GROUP would overflow. So
 // that many are copied next to each other first.
-SPECIALISED chunk take_chunk(const int rows, const real *x, const int64_t *offsets, int64_t length,
-                             real *copy, const int64_t *copy_offsets) {
+SPECIALISED chunk take_chunk(const int rows, const sample *x, const int64_t *offsets,
+                             int64_t length, sample *copy, const int64_t *copy_offsets) {
     if (rows <= GROUP)
         return (chunk){x, offsets, length};
     for (int64_t t = 0; t < length; t += LANES) {
         UNROLL
-        for (int i = 0; i < rows; i++)
-            store(copy + i * COPY_PITCH + t, in_register(load(x + offsets[i] + t)));
+        for (int i = 0; i < rows; i++) {
+            vector bits = {0};
+            memcpy(&bits, x + offsets[i] + t, LANES * sizeof *x);
+            bits = in_register(bits); // or this becomes a slow call of memcpy
+            memcpy(copy + i * COPY_PITCH + t, &bits, LANES * sizeof *x);
+        }
     }
     return (chunk){copy, copy_offsets, length};
 }
@@ -80,7 +84,7 @@ SPECIALISED void long_rows(const row_groups groups, const int rows, const int co
                            lane_sums *sums) {
     const int64_t dim = groups.model.dim, column_length = rgd_column_length(&groups.model);
     int64_t offsets[MOST_GROUP_ROWS], copy_offsets[MOST_GROUP_ROWS];
-    _Alignas(64) real copy[MOST_GROUP_ROWS * COPY_PITCH];
+    _Alignas(64) sample copy[MOST_GROUP_ROWS * COPY_PITCH];
     find_offsets(rows, &groups, offsets);
     for (int64_t i = 0; i < rows; i++)
         copy_offsets[i] = i * COPY_PITCH;
@@ -90,7 +94,7 @@ SPECIALISED void long_rows(const row_groups groups, const int rows, const int co
 
     // One turn more than there are groups, to accumulate the last.
     for (int64_t group = 0; group <= groups.count; group++) {
-        const real *x = groups.x + group * dim;
+        const sample *x = groups.x + group * dim;
         const int projected = group < groups.count ? columns : 0;
         double totals[BAND][MOST_GROUP_ROWS];
         memset(totals, 0, columns * sizeof *totals);

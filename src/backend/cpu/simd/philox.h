@@ -4,10 +4,6 @@
 #include "backend/cpu/simd/vector.h"
 #include "random/philox.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 typedef uint32_t words __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t indices __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t word_pairs __attribute__((vector_size(VECTOR_BYTES)));
@@ -74,7 +70,7 @@ SPECIALISED void store_interleaved(uint32_t *to, words a, words b, const bool sw
 // their high 32 bits. Memory is idle meanwhile, so it fetches the samples' `destination`.
 static inline void philox_quads(const rgd_law *law, int32_t row_quads, int64_t row, int32_t quad,
                                 int64_t count, uint32_t *firsts, uint32_t *seconds,
-                                const real *destination) {
+                                const sample *destination) {
     words keys[RGD_PHILOX_ROUNDS][2];
     UNROLL
     for (uint32_t round = 0; round < RGD_PHILOX_ROUNDS; round++) {
@@ -94,7 +90,7 @@ static inline void philox_quads(const rgd_law *law, int32_t row_quads, int64_t r
 
     for (int64_t first = 0; first < count; first += BATCH) {
         UNROLL
-        for (int i = 0; i < 4 * BATCH; i += LINE)
+        for (int i = 0; i < 4 * BATCH; i += 64 / sizeof(sample))
             __builtin_prefetch(destination + 4 * first + i, 1);
         words c[CHAINS][4];
         UNROLL

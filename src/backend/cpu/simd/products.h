@@ -5,7 +5,7 @@
 #include "backend/cpu/simd/vector.h"
 
 typedef struct {
-    const real *x;
+    const sample *x;
     const int64_t *offsets; // from x; valid up to the next multiple of GROUP
     int64_t count, dim;
 } patch_list;
@@ -14,13 +14,14 @@ typedef struct {
 enum { CHAIN = 64 * LANES };
 
 // The dot products of `rows` patches with `columns` columns, at most GROUP in all: [column][row].
-SPECIALISED void dot_group(const int rows, const int columns, const real *x, const int64_t *offsets,
-                           const real *w, int64_t column_length, int64_t length, real dots[GROUP]) {
+SPECIALISED void dot_group(const int rows, const int columns, const sample *x,
+                           const int64_t *offsets, const real *w, int64_t column_length,
+                           int64_t length, real dots[GROUP]) {
     vector sums[GROUP] = {0};
     for (int64_t t = 0; t < length; t += LANES) {
         UNROLL
         for (int i = 0; i < rows; i++) {
-            const vector entries = load(x + offsets[i] + t),
+            const vector entries = load_samples(x + offsets[i] + t),
                          held = columns > 1 ? in_register(entries) : entries;
             UNROLL
             for (int c = 0; c < columns; c++)
@@ -56,7 +57,7 @@ SPECIALISED void accumulate_group(patch_list patches, const real r[GROUP], real 
         vector sums[2] = {0};
         UNROLL
         for (int i = 0; i < GROUP; i++)
-            sums[i % 2] += r[i] * load(patches.x + patches.offsets[i] + t);
+            sums[i % 2] += r[i] * load_samples(patches.x + patches.offsets[i] + t);
         store(g + t, load(g + t) + (sums[0] + sums[1]));
     }
 }
@@ -70,7 +71,7 @@ SPECIALISED void accumulate_strip(const int wide, patch_list patches, const real
         UNROLL
         for (int s = 0; s < deep * wide; s++)
             sums[s] += r[i + s / wide] *
-                       load(patches.x + patches.offsets[i + s / wide] + s % wide * LANES);
+                       load_samples(patches.x + patches.offsets[i + s / wide] + s % wide * LANES);
     }
     merge_strip(wide, sums);
     UNROLL

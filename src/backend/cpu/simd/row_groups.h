@@ -13,7 +13,8 @@ enum { MOST_GROUP_ROWS = 16, BAND = 32 };
 
 // `count` groups. A group's rows lie `stretch` rows apart, and each follows the last group's.
 typedef struct {
-    const real *x, *y;
+    const sample *x;
+    const real *y;
     int64_t row_length, count, stretch;
     rgd_model model;
     int columns; // at most BAND

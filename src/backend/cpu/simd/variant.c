@@ -21,6 +21,12 @@ static void update(const rgd_update *shared) {
     }
 }
 
+static void blend(void *values, double keep, const double *sums, double scale, int64_t count) {
+    real *restrict entries = values;
+    for (int64_t i = 0; i < count; i++)
+        entries[i] = (real)(keep * entries[i] + (sums ? scale * sums[i] : 0));
+}
+
 SPECIALISED void read_in(const int streams, const real *memory, int64_t bytes) {
     // An odd number of lines apart, or the streams would share cache sets.
     const int64_t lines = bytes / 64 / streams,
@@ -48,6 +54,9 @@ const rgd_cpu_kernels VARIANT = {
     .workspace_bytes = IN_VARIANT(workspace_bytes),
     .run_block = IN_VARIANT(run_block),
     .draw = IN_VARIANT(draw),
+    .project_stripe = IN_VARIANT(project_stripe),
+    .accumulate_stripe = IN_VARIANT(accumulate_stripe),
+    .blend = blend,
     .update = update,
     .read = read_streams,
 };

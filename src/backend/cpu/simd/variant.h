@@ -4,10 +4,13 @@
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/simd/vector.h"
 
-int64_t IN_VARIANT(workspace_bytes)(const rgd_pass *pass);
+int64_t IN_VARIANT(workspace_bytes)(const rgd_cpu_job *job);
 void IN_VARIANT(run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t rows, double *sums,
                            void *workspace);
 void IN_VARIANT(draw)(const rgd_law *law, int64_t first_row, int64_t rows, void *x);
+
+void IN_VARIANT(project_stripe)(const rgd_pass *pass, int64_t first, double *z);
+void IN_VARIANT(accumulate_stripe)(const rgd_pass *pass, int64_t first, const void *residuals);
 
 // The fused kernels. They add to `sums`, through gradient columns g that are zero before and after,
 // and return how many of the rows they took, from the first on. The tiles of block.c take the rest.

@@ -1,11 +1,16 @@
 // The widest vector of the instruction set being built, in the compiler's vector extensions. The
-// build defines REAL, and VARIANT as this copy's name.
+// build defines REAL, BF16 as 1 if that is what samples are kept in, and VARIANT as this copy's
+// name.
 #pragma once
 
-#include "base/portable.h"
+#include "base/bf16.h"
 
 #include <stdbool.h>
 #include <string.h>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 #if defined(__AVX512F__)
 #define VECTOR_BYTES 64
@@ -38,6 +43,48 @@ SPECIALISED vector load(const real *from) {
 SPECIALISED void store(real *to, vector value) {
     memcpy(to, &value, sizeof value);
 }
+
+#if BF16
+typedef rgd_bf16 sample;
+
+SPECIALISED real widen(sample value) {
+    return rgd_from_bf16(value);
+}
+
+SPECIALISED sample narrow(float value) {
+    return rgd_to_bf16(value);
+}
+
+SPECIALISED vector load_samples(const sample *from) {
+#if defined(__AVX512F__)
+    return (vector)_mm512_slli_epi32(
+        _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from)), 16);
+#elif defined(__AVX2__)
+    // A broadcast is free with the load, and then no shuffle crosses the halves. Index -1 gives
+    // zero.
+    const __m256i both = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)from));
+    const __m256i bytes = _mm256_setr_epi16(-1, 0x0100, -1, 0x0302, -1, 0x0504, -1, 0x0706, -1,
+                                            0x0908, -1, 0x0b0a, -1, 0x0d0c, -1, 0x0f0e);
+    return (vector)_mm256_shuffle_epi8(both, bytes);
+#else
+    return (vector){widen(from[0]), widen(from[1]), widen(from[2]), widen(from[3])};
+#endif
+}
+#else
+typedef real sample;
+
+SPECIALISED real widen(sample value) {
+    return value;
+}
+
+SPECIALISED sample narrow(float value) {
+    return value;
+}
+
+SPECIALISED vector load_samples(const sample *from) {
+    return load(from);
+}
+#endif
 
 // A vector's lanes in f64. Compilers handle a vector wider than the hardware's very badly.
 typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));

@@ -1,0 +1,156 @@
+// Each block of rows has its own sums, which are added in a fixed order. The blocks
+// depend on the shape alone, so the thread count cannot change a bit of the result.
+#include "backend/cpu/threads.h"
+#include "backend/host_memory.h"
+
+#include <string.h>
+
+enum { MAX_BLOCKS = 256, MIN_BLOCK_PATCHES = 256, SUMS_PER_TASK = 4096 };
+
+enum { WHOLE_GROUPS = 48 }; // rows: a multiple of every kernel's group
+
+typedef struct {
+    const cpu_backend *cpu;
+    const rgd_cpu_job *job;
+    int64_t blocks, sum_count, workspace_bytes;
+} blocked_job;
+
+static int64_t count_blocks(const rgd_cpu_job *job) {
+    const rgd_pass *pass = job->pass;
+    const int64_t patches = pass->rows * pass->model.patches;
+    const int64_t worth_a_thread = patches * (job->stages == RGD_RESIDUAL ? 4 : pass->model.dim) /
+                                   MIN_BLOCK_WORK * pass->columns;
+    // The blocks' sums must stay small beside X itself.
+    const int64_t affordable =
+        rgd_max(2, pass->rows * rgd_input_length(&pass->model) / rgd_sums_length(job) /
+                       (MIN_BLOCK_PATCHES * pass->columns));
+    const int64_t most = rgd_min(rgd_min(worth_a_thread, affordable),
+                                 rgd_max(rgd_min(2, pass->rows), pass->rows / WHOLE_GROUPS));
+    int64_t blocks = 1;
+    while (blocks < MAX_BLOCKS && 2 * blocks <= most)
+        blocks *= 2;
+    return blocks;
+}
+
+static int64_t block_start(const blocked_job *work, int64_t block) {
+    const int64_t rows = work->job->pass->rows,
+                  unit = rows >= work->blocks * WHOLE_GROUPS ? WHOLE_GROUPS : 1;
+    return block == work->blocks ? rows : share_start(rows / unit, work->blocks, block) * unit;
+}
+
+static void run_block(const void *context, int64_t block, int thread) {
+    const blocked_job *work = context;
+    const int64_t first = block_start(work, block);
+    double *sums = (double *)work->cpu->partials.memory + block * work->sum_count;
+    memset(sums, 0, (size_t)work->sum_count * sizeof *sums);
+    work->cpu->kernels->run_block(work->job, first, block_start(work, block + 1) - first, sums,
+                                  (char *)work->cpu->workspaces.memory +
+                                      thread * work->workspace_bytes);
+}
+
+static void add_blocks(const void *context, int64_t task, int thread) {
+    (void)thread;
+    const blocked_job *work = context;
+    const int64_t first = task * SUMS_PER_TASK;
+    const int64_t count = rgd_min(SUMS_PER_TASK, work->sum_count - first);
+    double *restrict total = work->job->pass->sums + first;
+    const double *restrict partial = (const double *)work->cpu->partials.memory + first;
+    for (int64_t block = 0; block < work->blocks; block++, partial += work->sum_count)
+        for (int64_t i = 0; i < count; i++)
+            total[i] += partial[i];
+}
+
+static void add_slots(const blocked_job *work) {
+    const rgd_pass *pass = work->job->pass;
+    const double *partial = work->cpu->partials.memory;
+    for (int64_t i = 0; i < work->blocks * pass->columns; i++) {
+        double *slots =
+            pass->sums + (i % pass->columns + 1) * rgd_column_length(&pass->model) - RGD_SLOT_COUNT;
+        for (int slot = 0; slot < RGD_SLOT_COUNT; slot++)
+            slots[slot] += *partial++;
+    }
+}
+
+static void run_job(rgd_backend *backend, rgd_cpu_job job) {
+    cpu_backend *cpu = (cpu_backend *)backend;
+    const blocked_job work = {cpu, &job, count_blocks(&job),
+                              job.pass->columns * rgd_sums_length(&job),
+                              cpu->kernels->workspace_bytes(&job)};
+    const int64_t threads = rgd_min(backend->engine.threads, work.blocks);
+    if (!rgd_reserve(backend, &cpu->partials, work.blocks * work.sum_count * (int)sizeof(double)) ||
+        !rgd_reserve(backend, &cpu->workspaces, threads * work.workspace_bytes))
+        return;
+    in_parallel(cpu, work.blocks, run_block, &work);
+    if (job.stages & RGD_ACCUMULATE)
+        in_parallel(cpu, rgd_ceil_div(work.sum_count, SUMS_PER_TASK), add_blocks, &work);
+    else if (job.stages != RGD_PROJECT)
+        add_slots(&work);
+}
+
+// A short, very wide matrix is shared out by stripes instead, in a way just as fixed.
+static int64_t count_stripes(const rgd_pass *pass) {
+    const bool short_and_wide = pass->rows <= RGD_SHORT_MATRIX && pass->model.dim >= RGD_STRIPE &&
+                                pass->model.patches == 1 && pass->columns == 1;
+    return short_and_wide ? rgd_ceil_div(pass->model.dim, RGD_STRIPE) : 0;
+}
+
+static void run_stripe(const void *context, int64_t stripe, int thread) {
+    (void)thread;
+    const blocked_job *work = context;
+    const rgd_pass *pass = work->job->pass;
+    if (work->job->stages == RGD_PROJECT)
+        work->cpu->kernels->project_stripe(
+            pass, stripe * RGD_STRIPE, (double *)work->cpu->partials.memory + stripe * pass->rows);
+    else
+        work->cpu->kernels->accumulate_stripe(pass, stripe * RGD_STRIPE, work->job->z);
+}
+
+static void run_product(rgd_backend *backend, rgd_cpu_job job) {
+    cpu_backend *cpu = (cpu_backend *)backend;
+    const int64_t stripes = count_stripes(job.pass), rows = job.pass->rows;
+    if (stripes == 0) {
+        run_job(backend, job);
+        return;
+    }
+    double *dots = rgd_reserve(backend, &cpu->partials, stripes * rows * (int)sizeof *dots);
+    if (!dots)
+        return;
+    const blocked_job work = {.cpu = cpu, .job = &job};
+    if (rows * job.pass->model.dim >= 2 * MIN_BLOCK_WORK)
+        in_parallel(cpu, stripes, run_stripe, &work);
+    else
+        for (int64_t stripe = 0; stripe < stripes; stripe++)
+            run_stripe(&work, stripe, 0);
+    if (job.stages != RGD_PROJECT)
+        return;
+    for (int64_t stripe = 1; stripe < stripes; stripe++)
+        for (int64_t i = 0; i < rows; i++)
+            dots[i] += dots[stripe * rows + i];
+    rgd_upload_reals(backend, job.z, dots, rows);
+}
+
+void rgd_cpu_project(rgd_backend *backend, const rgd_pass *pass, void *z) {
+    run_product(backend, (rgd_cpu_job){pass, RGD_PROJECT, z, NULL});
+}
+
+void rgd_cpu_residual(rgd_backend *backend, const rgd_pass *pass, void *z, void *errors) {
+    run_job(backend, (rgd_cpu_job){pass, RGD_RESIDUAL, z, errors});
+}
+
+void rgd_cpu_accumulate(rgd_backend *backend, const rgd_pass *pass, const void *z) {
+    run_product(backend, (rgd_cpu_job){pass, RGD_ACCUMULATE, (void *)z, NULL});
+}
+
+void rgd_cpu_spread(rgd_backend *backend, const rgd_pass *pass, const void *z, const void *errors) {
+    run_job(backend, (rgd_cpu_job){pass, RGD_SPREAD, (void *)z, (void *)errors});
+}
+
+bool rgd_cpu_fused_pass(rgd_backend *backend, const rgd_pass *pass) {
+    if (rgd_backend_failed(backend) || rgd_all_stopped(pass))
+        return true;
+    if (!pass->adds)
+        rgd_host_clear(backend, pass->sums,
+                       pass->columns * rgd_column_length(&pass->model) * (int)sizeof(double));
+    run_job(backend, (rgd_cpu_job){pass, RGD_FUSED, NULL, NULL});
+    return true;
+}

@@ -1,0 +1,42 @@
+// The CPU back end's state, and the way that it shares work among threads.
+#pragma once
+
+#include "backend/backend.h"
+#include "backend/cpu/kernels.h"
+
+#include <omp.h>
+
+typedef struct {
+    rgd_backend base;
+    const rgd_cpu_kernels *kernels;
+    rgd_scratch partials, workspaces;
+} cpu_backend;
+
+enum { MIN_BLOCK_WORK = 1 << 15 }; // entries; less is not worth a thread
+
+// Calls task(context, index, thread) for each index. Even a team of one costs OpenMP as much as a
+// tenth of a small problem's step, so a lone task runs outside it.
+static inline void in_parallel(const cpu_backend *cpu, int64_t count,
+                               void (*task)(const void *, int64_t, int), const void *context) {
+    const int threads = (int)rgd_min(cpu->base.engine.threads, count);
+    if (threads == 1) {
+        for (int64_t index = 0; index < count; index++)
+            task(context, index, 0);
+        return;
+    }
+#pragma omp parallel for num_threads(threads) schedule(static)
+    for (int64_t index = 0; index < count; index++)
+        task(context, index, omp_get_thread_num());
+}
+
+// Where share `index` of `count` nearly equal ones begins.
+static inline int64_t share_start(int64_t total, int64_t count, int64_t index) {
+    return total * index / count;
+}
+
+// passes.c
+void rgd_cpu_project(rgd_backend *backend, const rgd_pass *pass, void *z);
+void rgd_cpu_residual(rgd_backend *backend, const rgd_pass *pass, void *z, void *errors);
+void rgd_cpu_accumulate(rgd_backend *backend, const rgd_pass *pass, const void *z);
+void rgd_cpu_spread(rgd_backend *backend, const rgd_pass *pass, const void *z, const void *errors);
+bool rgd_cpu_fused_pass(rgd_backend *backend, const rgd_pass *pass);

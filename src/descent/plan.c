@@ -1,0 +1,130 @@
+#include "descent/plan.h"
+
+#include "base/error.h"
+#include "base/machine.h"
+#include "population/population.h"
+#include "population/source.h"
+#include "source/lazy.h"
+#include "source/sampled.h"
+#include "source/shared.h"
+
+// How much of the free memory a source takes when the size is its own choice.
+static const double HEADROOM = 0.9;
+static const double PARTIAL_SUMS = 1.02; // a pass's scratch, beside its samples
+
+static rgd_status refuse_beyond(double needed, double room, const char *place, const char *mend,
+                                rgd_error *error) {
+    if (needed <= room)
+        return RGD_OK;
+    return RGD_REFUSE(error, "this needs %s, but %s %s: %s", rgd_size(needed).text, place,
+                      rgd_size(room).text, mend);
+}
+
+static double row_bytes(const rgd_problem *problem, const rgd_backend *backend) {
+    return (double)rgd_x_bytes(backend, problem->data.law.length);
+}
+
+double rgd_planned_bytes(const rgd_problem *problem, const rgd_backend *backend) {
+    const rgd_data_set *data = &problem->data;
+    const rgd_precision precision = backend->engine.precision;
+    if (rgd_is_exact(&problem->settings))
+        return rgd_population_bytes(data, rgd_population_workers(backend, data));
+    if (problem->settings.source == RGD_SOURCE_LAZY)
+        return rgd_lazy_overhead(data, precision) +
+               (double)problem->lazy_directions * rgd_lazy_step_bytes(data, precision);
+    return (double)problem->schedule.kept * row_bytes(problem, backend) +
+           rgd_sampled_overhead(data, &problem->schedule, backend);
+}
+
+// Cuts what the source keeps down to `room`, where the settings leave that open.
+static void fit(rgd_problem *problem, const rgd_backend *backend, double room) {
+    rgd_settings *s = &problem->settings;
+    rgd_schedule *schedule = &problem->schedule;
+    if (s->source == RGD_SOURCE_LAZY) {
+        const rgd_precision precision = backend->engine.precision;
+        const double fitting = (room - rgd_lazy_overhead(&problem->data, precision)) /
+                               rgd_lazy_step_bytes(&problem->data, precision);
+        // The teacher and the starts must fit, whatever else does.
+        const double least = (double)s->runs + 1;
+        problem->lazy_directions =
+            (int64_t)fmin((double)problem->lazy_directions, fmax(least, fitting));
+    } else if (problem->may_regenerate && rgd_planned_bytes(problem, backend) > room) {
+        const int64_t rows = schedule->kept;
+        schedule->kept = 0;
+        const double fitting = (room - rgd_planned_bytes(problem, backend)) /
+                               (row_bytes(problem, backend) + sizeof(double));
+        if (!schedule->batch) // a batch comes from anywhere in the set, so it is all or none
+            schedule->kept = (int64_t)fmax(0, fmin(fitting, (double)rows));
+        s->source = schedule->kept > 0 ? RGD_SOURCE_AUTO : RGD_SOURCE_REGENERATED;
+    }
+}
+
+rgd_status rgd_plan_memory(rgd_problem *problem, rgd_backend *backend, int64_t columns,
+                           rgd_error *error) {
+    const rgd_settings *s = &problem->settings;
+    const double vector =
+        (double)((columns + 1) * rgd_column_length(&problem->data.model)) * sizeof(double);
+    const double on_host = 3 * vector; // the teacher, the starts, the results
+    const double beside = (backend->ops->owns ? 7 : 10) * vector; // the descent's own
+    const double neighbours = (double)rgd_max(1, s->team.local_size);
+    const double host_free = rgd_host_memory() / neighbours;
+    const double free_bytes = backend->ops->owns ? backend->ops->free_bytes(backend) : host_free;
+    RGD_TRY(rgd_backend_finish(backend, error));
+
+    fit(problem, backend,
+        fmin(HEADROOM * (free_bytes - beside), s->given.memory ? s->memory : INFINITY));
+    rgd_data_set passing = problem->data;
+    passing.samples = rgd_stream_block_rows(&passing);
+    const double source = columns == 0 ? rgd_set_bytes(&passing, backend->engine.precision)
+                                       : rgd_planned_bytes(problem, backend);
+    const char *mend = rgd_is_exact(s) ? "lower --dim or --runs"
+                       : s->source == RGD_SOURCE_STORED && s->given.source
+                           ? "lower --samples or --dim, or use --source auto"
+                           : "lower --samples or --dim";
+    if (s->given.memory)
+        RGD_TRY(refuse_beyond(source, s->memory, "--memory allows", mend, error));
+    RGD_TRY(refuse_beyond(PARTIAL_SUMS * source + beside, free_bytes,
+                          backend->ops->owns ? "the GPU's free memory is" : "the free memory is",
+                          mend, error));
+    return refuse_beyond(on_host, host_free, "the host's free memory is", mend, error);
+}
+
+bool rgd_lazy_would_pay(const rgd_problem *problem) {
+    const rgd_settings *s = &problem->settings;
+    if (rgd_is_exact(s) || s->source == RGD_SOURCE_LAZY || rgd_lazy_obstacle(problem))
+        return false;
+    // A lazy step costs about 8 (n + d) t where a pass costs n d. Most descents take a few hundred.
+    const double steps =
+        fmin(200, (double)(s->fresh_every ? s->fresh_every : s->steps + 1)) * (double)s->runs;
+    const double n = (double)problem->data.samples * (double)s->patches, d = (double)s->dim;
+    return n * d > 1e6 * steps && n * d > 10 * 4 * (n + d) * steps;
+}
+
+// A fresh set may be a single sample, so the scale of the labels comes from their law.
+static rgd_status take_population_labels(const rgd_problem *problem, rgd_source *source,
+                                         rgd_error *error) {
+    rgd_population population;
+    const rgd_status status = rgd_population_open(&population, &problem->data, 1, error);
+    source->label_energy = population.label_energy;
+    source->positive_labels = -1;
+    rgd_population_close(&population);
+    return status;
+}
+
+rgd_status rgd_open_source(rgd_problem *problem, rgd_backend *backend, const rgd_observer *observer,
+                           rgd_source **source, rgd_error *error) {
+    const rgd_settings *s = &problem->settings;
+    if (!problem->data.teacher)
+        RGD_TRY(rgd_problem_draw_teacher(problem, error));
+    if (rgd_is_exact(s))
+        return rgd_population_source(backend, &problem->data, source, error);
+    if (s->source == RGD_SOURCE_LAZY)
+        RGD_TRY(rgd_lazy_open(backend, &problem->data, &problem->schedule, problem->lazy_directions,
+                              source, error));
+    else
+        RGD_TRY(
+            rgd_sampled_open(backend, &problem->data, &problem->schedule, observer, source, error));
+    if (s->team.size > 1)
+        RGD_TRY(rgd_share_source(source, &s->team, s->runs, error));
+    return s->fresh_every ? take_population_labels(problem, *source, error) : RGD_OK;
+}

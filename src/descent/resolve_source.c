@@ -1,0 +1,94 @@
+// The options that say which samples there are, and how a descent goes through them.
+#include "descent/problem.h"
+
+#include "base/error.h"
+
+static rgd_status resolve_population(const rgd_settings *s, rgd_error *error) {
+    const char *idle = s->given.samples         ? "--samples"
+                       : s->given.batch         ? "--batch"
+                       : s->given.fresh_every   ? "--fresh-every"
+                       : s->given.memory        ? "--memory"
+                       : s->given.route         ? "--route"
+                       : s->isa != RGD_ISA_AUTO ? "--isa"
+                                                : NULL;
+    if (idle)
+        return RGD_REFUSE(
+            error, "%s has no effect on --source population, which has no samples: leave it out",
+            idle);
+    if (s->device != RGD_DEVICE_AUTO && s->device != RGD_DEVICE_CPU)
+        return RGD_REFUSE(error, "--source population runs on the CPU alone: leave --device out");
+    if (s->given.precision && s->precision != RGD_F64)
+        return RGD_REFUSE(error,
+                          "--source population computes in f64 alone: leave --precision out");
+    if (s->team.size > 1)
+        return RGD_REFUSE(
+            error, "--source population has no rows to share among processes: run it in one");
+    return RGD_OK;
+}
+
+static rgd_status count_samples(rgd_settings *s, rgd_data_set *data, rgd_error *error) {
+    if (!s->given.samples)
+        s->samples.count =
+            fmax(fmax(8 * (double)rgd_parameter_count(&data->model), 1000), (double)s->batch);
+    else if (s->samples.per_dim)
+        s->samples = (rgd_sample_count){round(s->samples.count * (double)s->dim), false};
+    if (s->samples.count < 1 || s->samples.count > RGD_MAX_SAMPLES)
+        return RGD_REFUSE(error, "--samples comes to %g: give from 1 to %g", s->samples.count,
+                          RGD_MAX_SAMPLES);
+    data->samples = (int64_t)s->samples.count;
+    if (s->batch > data->samples)
+        return RGD_REFUSE(error,
+                          "--batch %ld is more than the %ld samples: lower it, or raise --samples",
+                          s->batch, data->samples);
+    return RGD_OK;
+}
+
+const char *rgd_lazy_obstacle(const rgd_problem *problem) {
+    const rgd_settings *s = &problem->settings;
+    if (s->inputs != RGD_GAUSSIAN)
+        return "it rests on the inputs being Gaussian: use --source regenerated for the ball";
+    if (s->patches > 1 && s->stride < s->dim)
+        return "patches that overlap are not independent: use --source regenerated";
+    if (s->batch)
+        return "it has no rows to put in a batch: for online descent use --fresh-every 1 --samples "
+               "B";
+    if (s->precision == RGD_BF16)
+        return "it has no entries to round to bf16: use --precision f32";
+    if (s->given.route)
+        return "it has no fused pass: leave --route out";
+    if (s->team.size > 1)
+        return "it has no rows to share among processes: run it in one";
+    if ((double)problem->data.samples * (double)s->patches > RGD_MAX_LENGTH)
+        return "it holds vectors with an entry for every patch, up to 1e9: lower --samples";
+    return NULL;
+}
+
+rgd_status rgd_resolve_source(rgd_problem *problem, rgd_error *error) {
+    rgd_settings *s = &problem->settings;
+    if (rgd_is_exact(s))
+        return resolve_population(s, error);
+    RGD_TRY(count_samples(s, &problem->data, error));
+    const int64_t samples = problem->data.samples;
+    rgd_schedule *schedule = &problem->schedule;
+    *schedule = (rgd_schedule){s->batch, s->fresh_every, s->team.rank, s->team.size, 0};
+
+    if (s->source == RGD_SOURCE_LAZY) {
+        const char *obstacle = rgd_lazy_obstacle(problem);
+        return obstacle ? RGD_REFUSE(error, "--source lazy cannot serve this, as %s", obstacle)
+                        : RGD_OK;
+    }
+    const bool scattered = s->batch && s->team.size > 1;
+    if (scattered && s->source == RGD_SOURCE_STORED)
+        return RGD_REFUSE(
+            error, "a batch takes rows that other processes would store: use --source regenerated");
+    problem->may_regenerate = s->source == RGD_SOURCE_AUTO;
+    if (s->source == RGD_SOURCE_AUTO) {
+        const double uses =
+            (double)s->fresh_every * (double)(s->batch ? s->batch : samples) / (double)samples;
+        s->source =
+            scattered || (s->fresh_every && uses <= 1) ? RGD_SOURCE_REGENERATED : RGD_SOURCE_STORED;
+    }
+    if (s->source == RGD_SOURCE_STORED)
+        schedule->kept = rgd_share(schedule, samples).count;
+    return RGD_OK;
+}

@@ -1,0 +1,39 @@
+#include "settings/identity.h"
+
+#include "base/error.h"
+#include "base/portable.h"
+
+json_t *rgd_identity(const rgd_settings *settings) {
+    static const char *const FREE[] = {"out",     "plot",   "force", "resume", "checkpoint_every",
+                                       "threads", "memory", "trials"};
+    json_t *given = rgd_given_json(settings);
+    for (int i = 0; i < RGD_LENGTH(FREE); i++)
+        json_object_del(given, FREE[i]);
+    return given;
+}
+
+// The first option that has another value in `other`, or none there.
+static const char *first_difference(json_t *one, const json_t *other) {
+    const char *name;
+    json_t *value;
+    json_object_foreach(one, name, value) {
+        if (!json_equal(value, json_object_get(other, name)))
+            return name;
+    }
+    return NULL;
+}
+
+rgd_status rgd_match_identity(json_t *saved, const rgd_settings *settings, const char *path,
+                              rgd_error *error) {
+    json_t *now = rgd_identity(settings);
+    const char *changed = first_difference(saved, now);
+    changed = changed ? changed : first_difference(now, saved);
+    const rgd_status status =
+        changed ? RGD_REFUSE(
+                      error,
+                      "%s is not as it was given for %s: give it as before, or use another --out",
+                      rgd_spell(changed).text, path)
+                : RGD_OK;
+    json_decref(now);
+    return status;
+}

@@ -1,0 +1,135 @@
+// The pass of a sampled source. Rows that are not kept go through a block that stays in cache.
+#include "source/sampled.h"
+
+#include "random/philox.h"
+#include "source/routes.h"
+
+typedef void route(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch);
+
+int64_t rgd_block_rows(const rgd_backend *backend, int64_t row_length, int64_t rows) {
+    // Half of a GPU's second-level cache, or about a core's for each CPU thread. The size must not
+    // follow the thread count, since it sets the order of the sums.
+    const int64_t entries = backend->ops->wait ? 6 << 20 : 1 << 21;
+    return rgd_clamp(rgd_max(entries / row_length, 12), 1, rgd_max(1, rows));
+}
+
+rgd_pass rgd_kept_rows(const rgd_source *source, rgd_pass query) {
+    const rgd_sampled *sampled = (const rgd_sampled *)source;
+    query.model = source->model;
+    query.rows = sampled->schedule.kept;
+    query.x = sampled->x;
+    query.y = sampled->y;
+    return query;
+}
+
+// The query, on the block. No x on failure.
+static rgd_pass on_block(rgd_sampled *sampled, rgd_pass query, int64_t rows_left) {
+    rgd_backend *backend = sampled->source.backend;
+    const int64_t length = rgd_input_length(&sampled->source.model);
+    query.model = sampled->source.model;
+    query.rows = rgd_block_rows(backend, length, rows_left);
+    query.y = rgd_reserve(backend, &sampled->block_y, rgd_bytes(backend, query.rows));
+    query.x = rgd_reserve(backend, &sampled->block_x,
+                          rgd_x_bytes(backend, query.rows * length) + RGD_INPUT_SLACK);
+    return query;
+}
+
+static int64_t first_row(const rgd_sampled *sampled) {
+    return sampled->set * sampled->generator.data->samples + sampled->rows.first;
+}
+
+int64_t rgd_sampled_fill(rgd_sampled *sampled, int64_t first) {
+    rgd_backend *backend = sampled->source.backend;
+    const rgd_model *model = &sampled->source.model;
+    const int64_t length = rgd_input_length(model), kept = sampled->schedule.kept;
+    int64_t rows;
+    void *x, *y = first < sampled->labelled ? (char *)sampled->y + rgd_bytes(backend, first) : NULL;
+    if (first < kept) {
+        // Short enough to answer a cancellation, and long enough to keep a GPU busy.
+        const int64_t work = backend->ops->wait ? 1L << 31 : 1L << 26;
+        rows = rgd_clamp(work / rgd_max(length, model->patches * model->dim), 1, kept - first);
+        x = (char *)sampled->x + rgd_x_bytes(backend, first * length);
+    } else {
+        const rgd_pass block = on_block(sampled, (rgd_pass){0}, sampled->rows.count - first);
+        rows = block.rows, x = (void *)block.x, y = y ? y : (void *)block.y;
+    }
+    rgd_generate(&sampled->generator, NULL, first_row(sampled) + first, rows, x, y);
+    return rows;
+}
+
+static void take_whole_set(rgd_sampled *sampled, rgd_pass query, route *take) {
+    rgd_backend *backend = sampled->source.backend;
+    if (sampled->schedule.kept > 0) {
+        const rgd_pass kept = rgd_kept_rows(&sampled->source, query);
+        take(backend, &kept, &sampled->scratch);
+        query.adds = true;
+    }
+    for (int64_t done = sampled->schedule.kept; done < sampled->rows.count; query.adds = true) {
+        rgd_pass block = on_block(sampled, query, sampled->rows.count - done);
+        if (!block.x)
+            return;
+        const bool labelled = done < sampled->labelled;
+        rgd_generate(&sampled->generator, NULL, first_row(sampled) + done, block.rows,
+                     (void *)block.x, labelled ? NULL : (void *)block.y);
+        if (labelled)
+            block.y = (char *)sampled->y + rgd_bytes(backend, done);
+        take(backend, &block, &sampled->scratch);
+        done += block.rows;
+    }
+}
+
+// An epoch is as many whole batches as fit in the set. The rows left over differ from one to the
+// next.
+static void take_batch(rgd_sampled *sampled, rgd_pass query, route *take) {
+    rgd_backend *backend = sampled->source.backend;
+    const rgd_schedule *schedule = &sampled->schedule;
+    const rgd_data_set *data = sampled->generator.data;
+    const int64_t step = query.step - sampled->set * schedule->fresh_every,
+                  batches = data->samples / schedule->batch;
+    const rgd_shuffle order =
+        rgd_shuffle_of(data->law.seed, data->samples, sampled->set, step / batches);
+    const rgd_range mine = rgd_share(schedule, schedule->batch);
+    const int64_t row_bytes = rgd_x_bytes(backend, data->law.length);
+    for (int64_t done = 0; done < mine.count; query.adds = true) {
+        const rgd_pass block = on_block(sampled, query, mine.count - done);
+        const int64_t place = step % batches * schedule->batch + mine.first + done;
+        char *x = (char *)block.x;
+        if (!x)
+            return;
+        if (schedule->kept > 0) {
+            backend->ops->gather(backend, &order, place, block.rows, row_bytes, sampled->x, x);
+            backend->ops->gather(backend, &order, place, block.rows, rgd_bytes(backend, 1),
+                                 sampled->y, (void *)block.y);
+            backend->ops->clear(backend, x + block.rows * row_bytes, RGD_INPUT_SLACK);
+        } else {
+            rgd_generate(&sampled->generator, &order, place, block.rows, x, (void *)block.y);
+        }
+        take(backend, &block, &sampled->scratch);
+        done += block.rows;
+    }
+}
+
+static void take_step(rgd_source *source, rgd_pass query, route *take) {
+    rgd_sampled *sampled = (rgd_sampled *)source;
+    const rgd_schedule *schedule = &sampled->schedule;
+    if (sampled->set != rgd_set_at(schedule, query.step)) {
+        sampled->set = rgd_set_at(schedule, query.step);
+        for (int64_t done = 0; done < sampled->labelled;)
+            done += rgd_sampled_fill(sampled, done);
+    }
+    query.model = source->model;
+    if ((schedule->batch ? rgd_share(schedule, schedule->batch) : sampled->rows).count == 0)
+        rgd_clear_sums(source->backend, &query); // more processes than samples
+    else if (schedule->batch)
+        take_batch(sampled, query, take);
+    else
+        take_whole_set(sampled, query, take);
+}
+
+void rgd_sampled_evaluate(rgd_source *source, rgd_pass query) {
+    take_step(source, query, rgd_gradient_pass);
+}
+
+void rgd_sampled_spread(rgd_source *source, rgd_pass query) {
+    take_step(source, query, rgd_spread_pass);
+}

@@ -1,0 +1,28 @@
+// Which samples each step of a descent takes, and which of them are kept.
+#pragma once
+
+#include "base/portable.h"
+
+// All zeros is plain descent on one fixed set, in one process, with nothing kept.
+typedef struct {
+    int64_t batch;       // samples a step; 0 for the whole set
+    int64_t fresh_every; // steps for which a set lasts; 0 for ever
+    int rank, ranks;     // this process's place among those that share each step's samples
+    int64_t kept;        // how many of its rows are stored; the rest are drawn again in each pass
+} rgd_schedule;
+
+typedef struct {
+    int64_t first, count;
+} rgd_range;
+
+// This process's share of `count` things.
+static inline rgd_range rgd_share(const rgd_schedule *schedule, int64_t count) {
+    const int64_t ranks = rgd_max(1, schedule->ranks), first = count * schedule->rank / ranks;
+    const rgd_range share = {first, count * (schedule->rank + 1) / ranks - first};
+    return share;
+}
+
+// Set e of n samples is rows e n and on.
+static inline int64_t rgd_set_at(const rgd_schedule *schedule, int64_t step) {
+    return schedule->fresh_every ? step / schedule->fresh_every : 0;
+}
