@@ -20,6 +20,7 @@ class Case:
     stride: int = 0
     runs: int = 1
     trials: int = 1
+    options: tuple[str, ...] = ()  # more words for relugd
     steps: int = 0  # of a peer's descent
 
     @property
@@ -63,6 +64,19 @@ def all_cases(device: str, scale: float = 1.0) -> list[Case]:
         dim = max(8, int(full_dim * scale**0.5))
         return Case("job", dim, 3, measurement=None, samples=8 * dim)
 
+    def bf16(dim: int) -> Case:
+        case = Case("bf16", dim, 3.5, sufficient_share=0.8, quick=dim == 4096)
+        return filling(GIB, replace(case, options=("--precision", "bf16")))
+
+    def regenerated(dim: int) -> Case:
+        case = Case("regenerated", dim, 2 if gpu else 5, quick=False)
+        return filling(GIB if gpu else GIB // 4, replace(case, options=("--source", "regenerated")))
+
+    def lazy(work: str, full_dim: int, full_samples: int, target: float, *more: str) -> Case:
+        dim, samples = (max(8, int(size * scale**0.5)) for size in (full_dim, full_samples))
+        options = ("--source", "lazy", "--tol", "0", "--steps", "50", *more)
+        return Case(work, dim, target, None, quick=False, samples=samples, options=options)
+
     def shared_runs(runs: int, dim: int) -> Case:
         target = 2 if runs == 4 else 1 if gpu else 1.2
         quick = (runs, dim) in ((4, 1000), (32, 4096))
@@ -82,6 +96,10 @@ def all_cases(device: str, scale: float = 1.0) -> list[Case]:
         sweep(400, 50),
         sweep(1600, 200),
         job(4096),
+        *(bf16(dim) for dim in (100, 4096)),
+        regenerated(4096),
+        lazy("lazy", 20000, 80000, 20 if gpu else 100),
+        lazy("online", 10000, 1000, 1 if gpu else 300, "--fresh-every", "1"),
         *(shared_runs(runs, dim) for runs in (4, 32) for dim in (1000, 4096)),
         convnet(8, 1, 100, quick=True),
         convnet(16, 4, 50),

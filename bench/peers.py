@@ -68,7 +68,7 @@ def run_relugd(command: str, case: Case, options: argparse.Namespace, deadline: 
     limit = min(RELUGD_LIMIT_SECONDS, deadline - time.monotonic())
     try:
         finished = subprocess.run(
-            [options.relugd, command, *flags, "--json"],
+            [options.relugd, command, *flags, *case.options, "--json"],
             capture_output=True,
             text=True,
             timeout=limit,
@@ -94,7 +94,7 @@ def measure_relugd(case: Case, options: argparse.Namespace, deadline: float) -> 
             fitted, steps = cell["stops"]["fitted"], round(cell["median_steps"])
         else:
             run = jobs[0]["runs"][0]
-            fitted, steps = int(run["stop"] == "fitted"), run["steps"]
+            fitted, steps = int(run["stop"] in ("fitted", "completed")), run["steps"]
         if fitted < case.trials:
             return Result(case, f"only {fitted} of {case.trials} runs were fitted")
         # The peers' f32 weights may never reach the tolerance, so they take relugd's step count.

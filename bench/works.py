@@ -15,6 +15,8 @@ from library import Array, Function, Library
 CHECKED_ROWS = 127
 TOLERANCE = 1e-4  # wide enough for f32, and too narrow for TF32
 
+BLOCK_ENTRIES = {"cpu": 1 << 22, "cuda": 1 << 23}  # of a regenerated block: it stays in cache
+
 Timed = Callable[[], Any]
 
 
@@ -64,13 +66,16 @@ class Trial:
         """
         if self.case.work == "draw":
             return {name: partial(self.draw, name) for name in self.library.sampler_names()}
-        builders = {"small": self.small, "job": self.job, "sweep": self.job}
+        builders = {"small": self.small, "regenerated": self.regenerated, "online": self.online}
+        builders |= dict.fromkeys(("job", "sweep", "lazy"), self.job)
         build = builders.get(self.case.work, self.gradient)
-        return {
+        forms: dict[str, Callable[[], Timed]] = {
             f"{name}, {mode}": partial(build, formula, mode)
             for name, formula in formulas_for(self.library, self.case).items()
             for mode in self.library.modes(self.case, name)
         }
+        # Each form of that job takes half a minute, so it gets only the plainest.
+        return dict(list(forms.items())[:1]) if self.case.work == "lazy" else forms
 
     def seconds(self, form: str, patience: float) -> float:
         """The best of several timings, repeated for about `patience` seconds."""
@@ -92,7 +97,11 @@ class Trial:
                 break
         if self.case.steps:
             loss = float(result[1])
-            require(loss < 1e-4, f"the descent ended at a loss of {loss:.1e}")
+            # The lazy source's runs are cut short; from a loss of 1/4, they must still have fallen.
+            require(
+                loss < (0.2 if self.case.options else 1e-4),
+                f"the descent ended at a loss of {loss:.1e}",
+            )
         return best / self.case.steps if self.case.work == "small" else best
 
     @cached_property
@@ -161,6 +170,36 @@ class Trial:
         library.wait(x)
         solve = library.prepare(label_and_descend, mode, x, self.teacher, self.weights)
         return lambda: [solve(draw(), self.teacher, self.weights) for _ in range(case.trials)][-1]
+
+    def regenerated(self, formula: Function, mode: str) -> Timed:
+        library, case = self.library, self.case
+        rows = min(case.samples, max(1, BLOCK_ENTRIES[library.device] // case.dim))
+        fused = library.fuse(formula, mode)
+        self.check(fused, mode)
+        draw = library.sampler(library.sampler_names()[0], rows, case.dim, ball=False)
+        y = library.relu(draw() @ self.teacher)  # kept, as relugd keeps them
+        block = library.prepare(fused, mode, self.weights, draw(), y)
+        return lambda: sum(block(self.weights, draw(), y)[0] for _ in range(case.samples // rows))
+
+    def online(self, formula: Function, mode: str) -> Timed:
+        library, case = self.library, self.case
+        fused = library.fuse(formula, mode)
+        self.check(fused, mode)
+        draw = library.sampler(library.sampler_names()[0], case.samples, case.dim, ball=False)
+
+        def labelled(w: Array, x: Array, teacher: Array) -> Any:
+            return fused(w, x, library.relu(x @ teacher))
+
+        gradient_at = library.prepare(labelled, mode, self.weights, draw(), self.teacher)
+
+        def descend() -> tuple[Array, Array]:
+            w = 1e-3 * self.weights
+            for _ in range(case.steps):
+                gradient, loss = gradient_at(w, draw(), self.teacher)
+                w = w - self.step_size * gradient
+            return w, loss
+
+        return descend
 
     def draw(self, name: str) -> Timed:
         case, ball = self.case, self.case.inputs == "ball"
