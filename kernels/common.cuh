@@ -108,7 +108,7 @@ private:
 template <typename T>
 __device__ void write_column(const rgd_model &model, const T *parts, int64_t count, int span,
                              const double (&slots)[RGD_PASS_SLOTS], double *column) {
-    for (int t = threadIdx.x; t < rgd_column_length(&model); t += blockDim.x) {
+    for (int t = threadIdx.x; t < rgd_column_length(&model); t += static_cast<int>(blockDim.x)) {
         double sum = 0;
         for (int i = t; i < count && t < model.dim; i += span)
             sum += parts[i];

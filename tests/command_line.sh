@@ -73,7 +73,7 @@ for delay in 0.01 0.05 0.1 0.13; do
 done
 expect 0 'completed' "${long[@]}" --out battered --resume
 expect 0 'completed' "${long[@]}" --out straight
-expect 0 '' diff -r battered straight -x '*.part' -x summary.json
+expect 0 '' diff -r battered straight -x '*.part' -x summary.json -x checkpoint.rgd
 
 expect 0 'descending \[[#.]+\] step [0-9]+, loss .* left' script -qec \
     "timeout --foreground 2 $relugd train --device cpu --tol 0 --steps 1e9; true" /dev/null

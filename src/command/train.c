@@ -11,18 +11,21 @@ typedef struct {
     rgd_source labels_only; // all that a finished run needs of its samples
 } workings;
 
-static rgd_status prepare_folder(const rgd_job *job, rgd_checkpoint *checkpoint) {
+static rgd_status prepare_folder(rgd_job *job, rgd_checkpoint *checkpoint) {
     static const char *const FILES[] = {
-        "summary.json", "weights.npy",       "bias.npy", "trace.csv",
-        "plot.svg",     RGD_CHECKPOINT_NAME, NULL};
+        RGD_CHECKPOINT_NAME, "summary.json", "weights.npy", "bias.npy",
+        "trace.csv",         "plot.svg",     NULL};
     const rgd_settings *s = &job->problem.settings;
     RGD_TRY(rgd_checkpoint_open(checkpoint, job->given, &job->problem, job->error));
     const bool ours = s->force || checkpoint->loaded.header;
     if (rgd_leads(s))
         RGD_TRY(rgd_prepare_folder(s->out, FILES, 5 * (double)(s->runs * s->dim) * sizeof(double),
                                    ours, job->error));
-    if (s->force) // or a later --resume would find what this run replaces
-        return rgd_checkpoint_claim(checkpoint, job->error);
+    if (s->force && rgd_leads(s)) { // or a kill would leave two runs' files side by side
+        RGD_TRY(rgd_checkpoint_claim(checkpoint, job->error));
+        rgd_remove_files(s->out, FILES + 1);
+    }
+    RGD_TRY(rgd_agree_on_kept(&job->problem, job->error));
 
     // Every process reads the file for itself.
     const double step =
@@ -53,21 +56,17 @@ static rgd_status write_outputs(const rgd_job *job, rgd_trace *trace) {
     return s->plot ? rgd_trace_plot(trace, title.text, NULL, s->plot, error) : RGD_OK;
 }
 
-static rgd_status open_source(rgd_job *job, const rgd_checkpoint *checkpoint,
-                              rgd_source *labels_only) {
+static rgd_status open_source(rgd_job *job, rgd_checkpoint *checkpoint, rgd_source *labels_only) {
     rgd_problem *problem = &job->problem;
     if (rgd_checkpoint_has_progress(checkpoint)) {
         rgd_note(job->observer,
                  rgd_checkpoint_is_final(checkpoint) ? "The run finished at step %ld."
                                                      : "Resuming after step %ld.",
                  checkpoint->snapshot.step);
-        // Where stored rows end sets the order of the sums, so as before if there is still room.
-        if (problem->may_regenerate && checkpoint->kept < problem->schedule.kept &&
-            problem->schedule.ranks <= 1) {
-            problem->schedule.kept = checkpoint->kept;
-            problem->settings.source = checkpoint->kept ? RGD_SOURCE_AUTO : RGD_SOURCE_REGENERATED;
-        }
+        rgd_limit_kept(problem, checkpoint->kept);
+        job->started -= checkpoint->seconds;
     }
+    checkpoint->started = job->started;
     if (!rgd_checkpoint_is_final(checkpoint))
         return rgd_job_open_source(job);
     *labels_only = (rgd_source){.model = problem->data.model,

@@ -69,7 +69,9 @@ rgd_advice rgd_advise(const rgd_problem *problem, const rgd_source *source,
     case RGD_STOP_MEMORY_BUDGET:
         return say(
             "The run is unfinished: the lazy source grows with each step, and has reached %s.",
-            problem->settings.given.memory ? "--memory" : "the memory that is free");
+            problem->settings.given.memory
+                ? "--memory: raise that"
+                : "the memory that is free: lower --samples, or use --source regenerated");
     case RGD_STOP_INTERRUPTED:
         return say("The run was interrupted; these are its results so far.%s",
                    problem->settings.out ? " Add --resume to carry on." : "");

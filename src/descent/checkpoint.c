@@ -1,6 +1,7 @@
-// Format 1. The header has the settings and the counts. The numbers are: the labels' mean square
-// and the trace's budget; each run's state; each run's point; for each column still going, its run;
-// each such column's next point; and the trace's rows. A point is `dim` weights, then the bias.
+// Format 1. The header has the settings and the counts. The numbers are: the labels' mean square,
+// the trace's budget and the seconds so far; each run's state; each run's point; for each column
+// still going, its run; each such column's next point; and the trace's rows. A point is `dim`
+// weights, then the bias.
 #include "descent/checkpoint.h"
 
 #include "base/error.h"
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FORMAT = 1, SCALARS = 2 };
+enum { FORMAT = 1, SCALARS = 3 };
 
 // clang-format off
 #define STATE_FIELDS(X)                                                                            \
@@ -34,7 +35,9 @@ static void put_progress(rgd_archive_writer *writer, const rgd_checkpoint *c,
                          const rgd_snapshot *snapshot) {
     const rgd_model *model = &c->problem->data.model;
     const rgd_table *table = &c->trace->table;
-    rgd_archive_put(writer, (double[SCALARS]){c->source->label_energy, c->trace->spare_work},
+    rgd_archive_put(writer,
+                    (double[SCALARS]){c->source->label_energy, c->trace->spare_work,
+                                      rgd_seconds() - c->started},
                     SCALARS);
     for (const rgd_run_state *state = c->training->states;
          state < c->training->states + c->training->count; state++) {
@@ -55,7 +58,7 @@ static rgd_status write_file(rgd_checkpoint *c, const rgd_snapshot *snapshot, rg
     json_t *header = json_pack(
         "{si so sI sI sI sI sI sI}", "format", FORMAT, "settings", rgd_identity(c->given), "step",
         (json_int_t)snapshot->step, "next_visit", (json_int_t)snapshot->next_visit, "columns",
-        (json_int_t)snapshot->columns, "kept", (json_int_t)c->problem->schedule.kept,
+        (json_int_t)snapshot->columns, "kept", (json_int_t)rgd_kept_limit(c->problem),
         "positive_labels", (json_int_t)(begun ? c->source->positive_labels : 0), "trace_rows",
         (json_int_t)(begun ? c->trace->table.rows : 0));
     rgd_archive_writer writer;
@@ -133,7 +136,7 @@ static bool take_snapshot(rgd_checkpoint *c, int64_t trace_rows) {
         c->snapshot.run_of[column] = (int64_t)*values++;
     }
     take_points(values, model, c->snapshot.next, columns);
-    c->label_energy = c->loaded.values[0];
+    c->label_energy = c->loaded.values[0], c->seconds = c->loaded.values[2];
     return true;
 }
 

@@ -11,13 +11,13 @@ typedef struct {
     const rgd_source *source;
     const rgd_training *training;
     rgd_trace *trace;
-    double due; // the time of the next save
+    double started, due; // the times of the training's start, as if unbroken, and of the next save
 
     // What was loaded, if anything.
     rgd_archive loaded;
     rgd_snapshot snapshot;
     int64_t kept;
-    double label_energy;
+    double label_energy, seconds;
     int64_t positive_labels;
 } rgd_checkpoint;
 

@@ -39,7 +39,6 @@ double rgd_planned_bytes(const rgd_problem *problem, const rgd_backend *backend)
 // Cuts what the source keeps down to `room`, where the settings leave that open.
 static void fit(rgd_problem *problem, const rgd_backend *backend, double room) {
     rgd_settings *s = &problem->settings;
-    rgd_schedule *schedule = &problem->schedule;
     if (s->source == RGD_SOURCE_LAZY) {
         const rgd_precision precision = backend->engine.precision;
         const double fitting = (room - rgd_lazy_overhead(&problem->data, precision)) /
@@ -49,13 +48,11 @@ static void fit(rgd_problem *problem, const rgd_backend *backend, double room) {
         problem->lazy_directions =
             (int64_t)fmin((double)problem->lazy_directions, fmax(least, fitting));
     } else if (problem->may_regenerate && rgd_planned_bytes(problem, backend) > room) {
-        const int64_t rows = schedule->kept;
-        schedule->kept = 0;
-        const double fitting = (room - rgd_planned_bytes(problem, backend)) /
+        rgd_problem none_kept = *problem;
+        none_kept.schedule.kept = 0;
+        const double fitting = (room - rgd_planned_bytes(&none_kept, backend)) /
                                (row_bytes(problem, backend) + sizeof(double));
-        if (!schedule->batch) // a batch comes from anywhere in the set, so it is all or none
-            schedule->kept = (int64_t)fmax(0, fmin(fitting, (double)rows));
-        s->source = schedule->kept > 0 ? RGD_SOURCE_AUTO : RGD_SOURCE_REGENERATED;
+        rgd_limit_kept(problem, (int64_t)fmax(0, fmin(fitting, RGD_MAX_SAMPLES)));
     }
 }
 
@@ -77,16 +74,45 @@ rgd_status rgd_plan_memory(rgd_problem *problem, rgd_backend *backend, int64_t c
     passing.samples = rgd_stream_block_rows(&passing);
     const double source = columns == 0 ? rgd_set_bytes(&passing, backend->engine.precision)
                                        : rgd_planned_bytes(problem, backend);
+    const bool insists = s->source == RGD_SOURCE_STORED && s->given.source;
     const char *mend = rgd_is_exact(s) ? "lower --dim or --runs"
-                       : s->source == RGD_SOURCE_STORED && s->given.source
-                           ? "lower --samples or --dim, or use --source auto"
-                           : "lower --samples or --dim";
+                       : insists       ? "lower --samples or --dim, or use --source auto"
+                                       : "lower --samples or --dim";
     if (s->given.memory)
-        RGD_TRY(refuse_beyond(source, s->memory, "--memory allows", mend, error));
+        RGD_TRY(refuse_beyond(source, s->memory, "--memory allows", insists ? mend : "raise it",
+                              error));
     RGD_TRY(refuse_beyond(PARTIAL_SUMS * source + beside, free_bytes,
                           backend->ops->owns ? "the GPU's free memory is" : "the free memory is",
                           mend, error));
     return refuse_beyond(on_host, host_free, "the host's free memory is", mend, error);
+}
+
+int64_t rgd_kept_limit(const rgd_problem *problem) {
+    const int64_t samples = problem->data.samples, kept = problem->schedule.kept;
+    return kept < rgd_share(&problem->schedule, samples).count ? kept : samples;
+}
+
+void rgd_limit_kept(rgd_problem *problem, int64_t limit) {
+    if (!problem->may_regenerate || limit >= problem->schedule.kept)
+        return;
+    // A batch comes from anywhere in the set, so then it is all or none.
+    problem->schedule.kept = problem->schedule.batch ? 0 : limit;
+    problem->settings.source = problem->schedule.kept ? RGD_SOURCE_AUTO : RGD_SOURCE_REGENERATED;
+}
+
+rgd_status rgd_agree_on_kept(rgd_problem *problem, rgd_error *error) {
+    const rgd_team *team = &problem->settings.team;
+    if (team->size <= 1)
+        return RGD_OK;
+    double *limits = calloc((size_t)team->size, sizeof *limits);
+    if (!limits)
+        return RGD_NO_MEMORY(error);
+    limits[team->rank] = (double)rgd_kept_limit(problem);
+    const rgd_status status = rgd_team_sum(team, limits, team->size, error);
+    for (int rank = 0; rank < team->size; rank++)
+        rgd_limit_kept(problem, (int64_t)limits[rank]);
+    free(limits);
+    return status;
 }
 
 bool rgd_lazy_would_pay(const rgd_problem *problem) {

@@ -34,7 +34,9 @@ void rgd_training_judge(const rgd_problem *problem, rgd_training *training) {
                                                    training->points + i * rgd_column_length(model),
                                                    problem->data.teacher);
         training->runs[i] =
-            (rgd_run){state->stop, rgd_steps_taken(state), state->loss, distance,
+            (rgd_run){state->stop, rgd_steps_taken(state), fabs(state->loss),
+                      fabs(distance), // a NaN may have a sign
+
                       distance < RGD_RECOVERY_ERROR && state->stop != RGD_STOP_NO_SIGNAL};
     }
 }

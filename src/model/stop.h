@@ -19,6 +19,7 @@ typedef struct {
 // All zeros before the first evaluation.
 typedef struct {
     rgd_stop stop;
+    bool pooled_active;
     int64_t evaluations;   // one more than the steps taken
     double loss, gradient; // over the last window; the last gradient's squared length
     double first_loss;
@@ -28,7 +29,6 @@ typedef struct {
     int64_t probe_step;      // 0 until then
     int64_t windows, pooled; // whole windows so far, and the steps in this one
     double pooled_loss;
-    bool pooled_active;
 } rgd_run_state;
 
 // True once the best loss has fallen by less than a relative 1e-6 over max(100, t/4) steps, unless

@@ -3,12 +3,29 @@
 #include "base/error.h"
 #include "base/portable.h"
 
+#include <string.h>
+
 json_t *rgd_identity(const rgd_settings *settings) {
-    static const char *const FREE[] = {"out",     "plot",   "force", "resume", "checkpoint_every",
-                                       "threads", "memory", "trials"};
+    static const char *const FREE[] = {"out", "plot",    "force",  "resume", "checkpoint_every",
+                                       "isa", "threads", "memory", "trials"};
     json_t *given = rgd_given_json(settings);
     for (int i = 0; i < RGD_LENGTH(FREE); i++)
         json_object_del(given, FREE[i]);
+    const json_t *device = json_object_get(given, "device");
+    if (!json_is_string(device) ||
+        strcmp(json_string_value(device), "reference") != 0) // which alone changes the defaults
+        json_object_del(given, "device");
+
+    // Spelling a default out changes nothing, except that giving a bias a value turns biases on.
+    const rgd_settings defaults = rgd_default_settings();
+    json_t *initial = rgd_settings_json(&defaults, ~0U);
+    const rgd_option *option;
+    for (size_t i = 0; (option = rgd_option_at(i)); i++)
+        if (option->initial && !strstr(option->name, "_bias") &&
+            json_equal(json_object_get(given, option->name),
+                       json_object_get(initial, option->name)))
+            json_object_del(given, option->name);
+    json_decref(initial);
     return given;
 }
 

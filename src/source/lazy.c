@@ -23,13 +23,28 @@ static void add_directions(const rgd_lazy_side *side, const double *coefficients
     backend->ops->blend(backend, vector, 1, side->sums, scale, side->directions.entries);
 }
 
+// Scales the side's query by a power of two, which it returns, so that the squares of it and of a
+// tiny remainder are far from the limits of f32. Also gives its new length.
+static double rescale_query(const rgd_lazy_side *side, double *length) {
+    rgd_backend *backend = side->directions.backend;
+    double scale = 1;
+    for (int tries = 0;; tries++) {
+        *length = rgd_basis_norm(&side->directions, side->query);
+        const double factor = *length < 0x1p-30 ? 0x1p40 : *length > 0x1p50 ? 0x1p-40 : 1;
+        if (factor == 1 || tries == 3)
+            return scale;
+        backend->ops->blend(backend, side->query, factor, NULL, 0, side->directions.entries);
+        scale *= factor;
+    }
+}
+
 // Leaves in the side's query what is orthogonal to its directions, and the rest in `along`. Returns
 // the remainder's length, or 0 if it is only rounding error.
-static double split_query(const rgd_lazy_side *side, double *along, double *scratch) {
+static double split_query(const rgd_lazy_side *side, double length, double *along,
+                          double *scratch) {
     const rgd_basis *directions = &side->directions;
     const double epsilon =
         directions->backend->engine.precision == RGD_F64 ? DBL_EPSILON : FLT_EPSILON;
-    double length = rgd_basis_norm(directions, side->query);
     const double noise = 2 * epsilon * length;
     memset(along, 0, (size_t)directions->count * sizeof *along);
     // What cancelled leaves its rounding error behind, so go again while much cancels.
@@ -73,11 +88,15 @@ static void add_direction(rgd_lazy *lazy, rgd_lazy_side *side, const rgd_lazy_si
 static const double *express(rgd_lazy *lazy, rgd_lazy_side *side, const rgd_lazy_side *other) {
     double *along = lazy->coefficients;
     const int64_t count = side->directions.count;
-    const double length = split_query(side, along, along + lazy->most_directions);
+    double length;
+    const double scale = rescale_query(side, &length);
+    length = split_query(side, length, along, along + lazy->most_directions);
     if (length != 0 && count < side->directions.entries) { // a NaN goes on, so that it shows
         add_direction(lazy, side, other, length);
         along[count] = length;
     }
+    for (int64_t i = 0; i < side->directions.count; i++)
+        along[i] /= scale;
     return along;
 }
 
@@ -93,9 +112,9 @@ static void find_residuals(rgd_lazy *lazy, const void *weights, double *sums, vo
     rgd_basis_combine(&lazy->of_weights.images, along, patches->sums);
     backend->ops->blend(backend, patches->query, 0, patches->sums, 1, entries);
 
-    // Only the residual is run, which never looks at x.
+    // Only the residual is run, which never reads x.
     const rgd_pass pass = {
-        lazy->source.model, lazy->data->samples, NULL, lazy->y, 1, weights, sums};
+        lazy->source.model, lazy->data->samples, lazy->y, lazy->y, 1, weights, sums};
     backend->ops->residual(backend, &pass, patches->query, errors);
 }
 

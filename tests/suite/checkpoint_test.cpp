@@ -70,7 +70,8 @@ TEST(Checkpoints, ChangedSettingsAndDamageAreRefusedByName) {
                 << at;
         }
     folder.write("checkpoint.rgd", sound);
-    EXPECT_EQ(Outcome(rgd_train, options + " threads=1").run().stop, RGD_STOP_FITTED);
+    EXPECT_EQ(Outcome(rgd_train, options + " threads=1 seed=0 isa=baseline").run().stop,
+              RGD_STOP_FITTED);
 }
 
 TEST(Checkpoints, ResumeReplacesNoOneElsesFiles) {

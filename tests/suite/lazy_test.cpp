@@ -102,6 +102,14 @@ TEST(LazyOnCpu, StaysSoundLongPastConvergenceInSinglePrecision) {
     EXPECT_EQ(Outcome(rgd_train, "device=cpu source=lazy dim=3000").run().stop, RGD_STOP_FITTED);
 }
 
+TEST(LazyOnCpu, DoesNotMindTheScale) {
+    for (const char *scale : {"teacher=sphere:1e-25", "teacher=sphere:1e12", "init=sphere:1e-25"})
+        EXPECT_EQ(
+            Outcome(rgd_train, std::string("device=cpu source=lazy dim=300 ") + scale).run().stop,
+            RGD_STOP_FITTED)
+            << scale;
+}
+
 // The Kolmogorov-Smirnov distance between the errors that two kinds of run leave, over 300 seeds.
 double distance_between(const std::string &first, const std::string &second) {
     std::vector<std::pair<double, int>> errors;

@@ -89,9 +89,8 @@ static void run_tile(const rgd_cpu_job *job, const workspace *space, int64_t fir
     const rgd_pass *pass = job->pass;
     const rgd_model *model = &pass->model;
     const int64_t length = rgd_column_length(model), bias = rgd_slot(model, RGD_BIAS);
-    const patch_list patches = {
-        pass->x ? (const sample *)pass->x + first_row * rgd_input_length(model) : NULL,
-        space->offsets, rows * model->patches, model->dim};
+    const patch_list patches = {(const sample *)pass->x + first_row * rgd_input_length(model),
+                                space->offsets, rows * model->patches, model->dim};
 
     const size_t z_bytes = (size_t)patches.count * sizeof(real);
 

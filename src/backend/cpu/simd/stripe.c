@@ -4,14 +4,14 @@
 #include "backend/cpu/simd/variant.h"
 
 static patch_list stripe_of(const rgd_pass *pass, int64_t first, int64_t *offsets) {
-    for (int64_t i = 0; i < pass->rows + GROUP; i++)
-        offsets[i] = i < pass->rows ? i * pass->model.dim : 0;
+    for (int64_t i = 0; i < pass->rows; i++)
+        offsets[i] = i * pass->model.dim;
     return (patch_list){(const sample *)pass->x + first, offsets, pass->rows,
                         rgd_min(RGD_STRIPE, pass->model.dim - first)};
 }
 
 void IN_VARIANT(project_stripe)(const rgd_pass *pass, int64_t first, double *z) {
-    int64_t offsets[RGD_SHORT_MATRIX + GROUP];
+    int64_t offsets[RGD_SHORT_MATRIX + GROUP] = {0};
     real dots[RGD_SHORT_MATRIX + GROUP] = {0};
     project_patches(stripe_of(pass, first, offsets), (const real *)pass->weights + first, dots);
     for (int64_t i = 0; i < pass->rows; i++)
@@ -19,7 +19,7 @@ void IN_VARIANT(project_stripe)(const rgd_pass *pass, int64_t first, double *z) 
 }
 
 void IN_VARIANT(accumulate_stripe)(const rgd_pass *pass, int64_t first, const void *residuals) {
-    int64_t offsets[RGD_SHORT_MATRIX + GROUP];
+    int64_t offsets[RGD_SHORT_MATRIX + GROUP] = {0};
     real r[RGD_SHORT_MATRIX + GROUP] = {0};
     _Alignas(64) real g[RGD_STRIPE] = {0};
     memcpy(r, residuals, (size_t)pass->rows * sizeof *r);
