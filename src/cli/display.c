@@ -12,15 +12,22 @@ static const double SECONDS_PER_FRAME = 0.1;
 
 static volatile sig_atomic_t stop_requested;
 
-static void request_stop(int signal) {
-    (void)signal;
-    stop_requested = 1;
-}
-
 static double now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+// A step may take long, so a second Ctrl-C ends the process there and then. One that follows the
+// first within a second does not count: `timeout` and schedulers send one request twice.
+static void request_stop(int number) {
+    static double first_time;
+    if (!stop_requested) {
+        first_time = now();
+        stop_requested = 1;
+    } else if (number == SIGINT && now() - first_time > 1) {
+        _exit(128 + SIGINT);
+    }
 }
 
 void cli_clear_bar(cli_display *display) {
@@ -74,7 +81,7 @@ static bool show_progress(void *context, const rgd_progress *progress) {
 }
 
 rgd_observer cli_observe(cli_display *display, bool quiet) {
-    // The handlers stay: `timeout` and schedulers may send one request twice.
+
     const struct sigaction action = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);

@@ -4,7 +4,6 @@
 #include "base/machine.h"
 #include "base/observer.h"
 #include "io/output.h"
-#include "source/sampled.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -67,35 +66,12 @@ rgd_status rgd_job_prepare_output(rgd_job *job) {
     return s->out && rgd_leads(s) ? rgd_lock_folder(s->out, &job->lock, job->error) : RGD_OK;
 }
 
-static rgd_line source_line(const rgd_problem *problem, const rgd_backend *backend) {
-    const rgd_settings *s = &problem->settings;
-    const char *precision = rgd_precision_name(s->precision);
-    const rgd_size_text whole = rgd_size(rgd_set_bytes(&problem->data, backend->engine.precision));
-    const rgd_size_text held = rgd_size(rgd_planned_bytes(problem, backend));
-    rgd_line line;
-    if (rgd_is_exact(s))
-        snprintf(line.text, sizeof line.text, "exact in %s", precision);
-    else if (s->source == RGD_SOURCE_STORED)
-        snprintf(line.text, sizeof line.text, "%s of %s", whole.text, precision);
-    else if (s->source == RGD_SOURCE_LAZY)
-        snprintf(line.text, sizeof line.text, "%s of %s, drawn lazily in up to %s,", whole.text,
-                 precision, held.text);
-    else if (s->source == RGD_SOURCE_REGENERATED)
-        snprintf(line.text, sizeof line.text, "%s of %s, regenerated at each step,", whole.text,
-                 precision);
-    else
-        snprintf(line.text, sizeof line.text,
-                 "%s of %s, with %s stored and the rest regenerated at each step,", whole.text,
-                 precision, held.text);
-    return line;
-}
-
 rgd_status rgd_job_open_source(rgd_job *job) {
     char team[48] = "";
     if (job->given->team.size > 1)
         snprintf(team, sizeof team, ", in each of %d processes", job->given->team.size);
     rgd_note(job->observer, "%s: %s on %s%s", rgd_problem_line(&job->problem).text,
-             source_line(&job->problem, job->backend).text, rgd_backend_line(job->backend).text,
+             rgd_source_line(&job->problem, job->backend).text, rgd_backend_line(job->backend).text,
              team);
     if (job->command == RGD_TRAIN && rgd_lazy_would_pay(&job->problem))
         rgd_note(
@@ -113,48 +89,6 @@ double rgd_job_describe(rgd_job *job) {
     rgd_report_put(report, "hardware", json_string(job->backend->description));
     rgd_report_put(report, "seconds", json_real(seconds));
     return seconds;
-}
-
-rgd_line rgd_problem_line(const rgd_problem *problem) {
-    const rgd_model *model = &problem->data.model;
-    char shape[100] = "";
-    if (model->patches > 1)
-        snprintf(shape, sizeof shape, ", %ld patches, stride %ld", model->patches, model->stride);
-    const char *law = problem->settings.inputs == RGD_BALL ? "ball" : "Gaussian";
-    char inputs[100];
-    if (rgd_is_exact(&problem->settings))
-        snprintf(inputs, sizeof inputs, "%s population", law);
-    else
-        snprintf(inputs, sizeof inputs, "%ld %s sample%s", problem->data.samples, law,
-                 problem->data.samples == 1 ? "" : "s");
-    char batches[40] = "", fresh[48] = "";
-    if (problem->schedule.batch)
-        snprintf(batches, sizeof batches, " in batches of %ld", problem->schedule.batch);
-    if (problem->schedule.fresh_every)
-        snprintf(fresh, sizeof fresh,
-                 problem->schedule.fresh_every == 1 ? ", fresh at each step"
-                                                    : ", fresh every %ld steps",
-                 problem->schedule.fresh_every);
-    rgd_line line;
-    snprintf(line.text, sizeof line.text, "%s%s, dim %ld%s, %s%s%s",
-             model->patches > 1 ? "ConvNet" : "ReLU neuron", model->bias ? " with bias" : "",
-             model->dim, shape, inputs, batches, fresh);
-    return line;
-}
-
-rgd_line rgd_backend_line(const rgd_backend *backend) {
-    rgd_line line;
-    snprintf(line.text, sizeof line.text, "%s (%s)", rgd_device_name(backend->engine.device),
-             backend->description);
-    return line;
-}
-
-const char *rgd_device_name(rgd_device device) {
-    return device == RGD_DEVICE_CUDA ? "cuda" : device == RGD_DEVICE_CPU ? "cpu" : "reference";
-}
-
-const char *rgd_precision_name(rgd_precision precision) {
-    return precision == RGD_F32 ? "f32" : precision == RGD_F64 ? "f64" : "bf16";
 }
 
 void rgd_split_columns(const rgd_model *model, const double *columns, int64_t count,

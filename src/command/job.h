@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "command/lines.h"
 #include "command/report.h"
 #include "descent/training.h"
 
@@ -44,17 +45,6 @@ rgd_status rgd_job_open_source(rgd_job *job);
 
 // Adds "settings", "device" and "seconds" to the report. Returns the seconds.
 double rgd_job_describe(rgd_job *job);
-
-typedef struct {
-    char text[400];
-} rgd_line;
-
-// Such as "ReLU neuron with bias, dim 100, 1000 Gaussian samples".
-rgd_line rgd_problem_line(const rgd_problem *problem);
-// Such as "cpu (AVX2, 2 threads)".
-rgd_line rgd_backend_line(const rgd_backend *backend);
-const char *rgd_device_name(rgd_device device);
-const char *rgd_precision_name(rgd_precision precision);
 
 // Copies the weights of each column to one array, and the biases to another.
 void rgd_split_columns(const rgd_model *model, const double *columns, int64_t count,

@@ -11,9 +11,9 @@ json_t *rgd_identity(const rgd_settings *settings) {
     json_t *given = rgd_given_json(settings);
     for (int i = 0; i < RGD_LENGTH(FREE); i++)
         json_object_del(given, FREE[i]);
-    const json_t *device = json_object_get(given, "device");
-    if (!json_is_string(device) ||
-        strcmp(json_string_value(device), "reference") != 0) // which alone changes the defaults
+    // Of the devices, only the reference changes the defaults.
+    const char *device = json_string_value(json_object_get(given, "device"));
+    if (device && strcmp(device, "reference") != 0)
         json_object_del(given, "device");
 
     // Spelling a default out changes nothing, except that giving a bias a value turns biases on.

@@ -1,8 +1,9 @@
-// The fused pass for short filters, with vectors across the rows. A group of LANES rows is turned
-// on its side in cache; after that no stride is special, no vector has a tail, and nothing is
-// summed across lanes. Patches are never copied out: overlapping ones read the same vectors.
+// The fused passes of the ConvNet. For short filters a group of LANES rows is turned on its side in
+// cache; after that no stride is special, no vector has a tail, and nothing is summed across lanes.
+// Patches are never copied out: overlapping ones read the same vectors.
 #pragma once
 
+#include "backend/cpu/simd/products.h"
 #include "backend/cpu/simd/row_groups.h"
 
 typedef struct {
@@ -127,4 +128,37 @@ SPECIALISED void short_filters(const row_groups groups, vector *memory, real *g,
         for (int64_t t = 0; t < dim; t++)
             for (int i = 0; i < LANES; i++)
                 g[c * rgd_column_length(&groups.model) + t] += side.g[c * dim + t][i];
+}
+
+// Long patches that hardly overlap would not repay the turning. They are read where they lie, the
+// same patch of each row of the group together, and only z is sideways.
+SPECIALISED void long_filters(const row_groups groups, vector *z, real *g, lane_sums *sums) {
+    enum { ROOM = LANES + GROUP, SPARSE_FROM = 8 * LANES };
+    const int64_t dim = groups.model.dim, patches = groups.model.patches,
+                  stride = groups.model.stride;
+    int64_t offsets[ROOM] = {0}, active_offsets[ROOM];
+    real r[ROOM] = {0}, active[ROOM];
+    find_offsets(LANES, &groups, offsets);
+    for (int64_t group = 0; group < groups.count; group++)
+        for (int c = 0; c < groups.columns; c++) {
+            const sample *x = groups.x + group * groups.row_length;
+            real *gradient = g + c * rgd_column_length(&groups.model);
+            for (int64_t j = 0; j < patches; j++)
+                project_patches((patch_list){x + j * stride, offsets, LANES, dim},
+                                column_weights(&groups, c), (real *)&z[j]);
+            const vector shares = pool(&groups, group, column_bias(&groups, c), z, &sums[c]);
+            // Backwards, since what was read last is the most likely to be in cache.
+            for (int64_t j = patches - 1; j >= 0; j--) {
+                const patch_list rows = {x + j * stride, offsets, LANES, dim};
+                store(r, z[j] * shares);
+                if (dim >= SPARSE_FROM) {
+                    accumulate_patches(keep_nonzero(rows, r, active_offsets, active), active,
+                                       gradient);
+                    continue;
+                }
+                for (int first = 0; first < LANES; first += GROUP)
+                    accumulate_group((patch_list){rows.x, offsets + first, GROUP, dim}, r + first,
+                                     gradient);
+            }
+        }
 }

@@ -5,11 +5,13 @@
 
 enum {
     GROUPS_PER_FLUSH = 256,          // keeps the f32 sums short
+    PATCHES_PER_FLUSH = 4096,        // likewise
     SHORT_ROW = 4096 / sizeof(real), // up to here a whole group stays in the first-level cache
     SHORT_FILTER = 512,              // up to here a serial f32 dot product is exact enough
     FEW_PATCHES = 1 << 14,           // likewise, their mean
     SIDEWAYS_ROW = 1 << 15,          // a longer one's copy would leave the cache
     SHORT_SHARED_ROW = 16,
+
     LONG_ROWS = 6,
     SHARED_ROWS = 4,
     FEW_COLUMNS = 8,
@@ -35,13 +37,20 @@ KERNEL(SHARED_LONG, SHARED_ROWS, long_rows(groups, SHARED_ROWS, groups.columns, 
 KERNEL(MANY_LONG, MOST_GROUP_ROWS, long_rows(groups, MOST_GROUP_ROWS, groups.columns, g, sums));
 KERNEL(SIDEWAYS, LANES, short_filters(groups, scratch, g, sums));
 
+KERNEL(IN_PLACE, LANES, long_filters(groups, scratch, g, sums));
+
+static const kernel *kernel_for_patches(const rgd_model *model) {
+    if (model->patches > FEW_PATCHES)
+        return NULL;
+    if (model->dim > SHORT_FILTER || (model->dim >= 2 * LANES && model->dim < 2 * model->stride))
+        return &IN_PLACE;
+    return rgd_input_length(model) <= SIDEWAYS_ROW ? &SIDEWAYS : NULL;
+}
+
 static const kernel *kernel_for(const rgd_pass *pass) {
     const int64_t dim = pass->model.dim;
     if (pass->model.patches > 1)
-        return dim <= SHORT_FILTER && pass->model.patches <= FEW_PATCHES &&
-                       rgd_input_length(&pass->model) <= SIDEWAYS_ROW
-                   ? &SIDEWAYS
-                   : NULL;
+        return kernel_for_patches(&pass->model);
     if (pass->columns > 1)
         return dim <= SHORT_SHARED_ROW        ? &SIDEWAYS
                : pass->columns <= FEW_COLUMNS ? &SHARED_LONG
@@ -50,6 +59,8 @@ static const kernel *kernel_for(const rgd_pass *pass) {
 }
 
 int64_t IN_VARIANT(fused_scratch_bytes)(const rgd_pass *pass) {
+    if (kernel_for(pass) == &IN_PLACE) // dot products are stored a GROUP at a time
+        return (pass->model.patches + GROUP) * VECTOR_BYTES;
     if (kernel_for(pass) != &SIDEWAYS || pass->rows < LANES)
         return 0;
     return sideways_vectors(&pass->model, rgd_min(pass->columns, BAND)) * VECTOR_BYTES;
@@ -78,18 +89,20 @@ int64_t IN_VARIANT(run_fused)(const rgd_pass *pass, int64_t first_row, int64_t r
     const kernel *chosen = kernel_for(pass);
     const int64_t row_length = rgd_input_length(&pass->model),
                   length = rgd_column_length(&pass->model);
+    const int64_t per_flush =
+        rgd_clamp(PATCHES_PER_FLUSH / pass->model.patches, 1, GROUPS_PER_FLUSH);
     int64_t taken = 0;
     while (chosen && rows - taken >= chosen->group_rows) {
         int64_t stretch = (rows - taken) / chosen->group_rows;
         if (stretch % 32 == 0) // the streams would share cache sets
             stretch--;
-        for (int64_t done = 0; done < stretch; done += GROUPS_PER_FLUSH)
+        for (int64_t done = 0; done < stretch; done += per_flush)
             for (int64_t column = 0; column < pass->columns; column += BAND) {
                 const int64_t row = first_row + taken + done;
                 const row_groups groups = {.x = (const sample *)pass->x + row * row_length,
                                            .y = (const real *)pass->y + row,
                                            .row_length = row_length,
-                                           .count = rgd_min(GROUPS_PER_FLUSH, stretch - done),
+                                           .count = rgd_min(per_flush, stretch - done),
                                            .stretch = stretch,
                                            .model = pass->model,
                                            .columns = (int)rgd_min(BAND, pass->columns - column),

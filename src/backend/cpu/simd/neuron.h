@@ -66,7 +66,6 @@ SPECIALISED void project_chunk(const int rows, const int high, const int wide, c
                                const real *w, int64_t column_length,
                                double (*totals)[MOST_GROUP_ROWS]) {
     for (int first = 0; first < rows; first += high) {
-
         real dots[GROUP];
         dot_group(high, wide, part.x, part.offsets + first, w, column_length, part.length, dots);
         UNROLL
