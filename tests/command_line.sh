@@ -73,6 +73,7 @@ for delay in 0.01 0.05 0.1 0.13; do
 done
 expect 0 'completed' "${long[@]}" --out battered --resume
 expect 0 'completed' "${long[@]}" --out straight
+refuses 'add --resume' "${long[@]:1}" --out straight
 expect 0 '' diff -r battered straight -x '*.part' -x summary.json -x checkpoint.rgd
 
 expect 0 'descending \[[#.]+\] step [0-9]+, loss .* left' script -qec \

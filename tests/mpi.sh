@@ -31,7 +31,7 @@ expect 0 '^relugd [0-9]' ranks 2 info
 
 # A failure that all have, one that the first alone has, and one that the last alone has.
 expect 2 "relugd: --dim '0'" ranks 3 train --dim 0
-expect 2 'summary.json exists' ranks 3 "${train[@]}" --out train-alone
+expect 2 'plot.svg exists' ranks 3 "${train[@]}" --plot train-alone/plot.svg
 expect 2 'rank 1: this needs' timeout 60 "$mpiexec" -n 1 "$shared" "${train[@]}" : \
     -n 1 "$shared" "${train[@]}" --memory 1K
 

@@ -4,6 +4,8 @@
 #include "io/npy.h"
 #include "source/shared.h"
 
+#include <unistd.h>
+
 typedef struct {
     rgd_checkpoint checkpoint;
     rgd_training training;
@@ -18,6 +20,11 @@ static rgd_status prepare_folder(rgd_job *job, rgd_checkpoint *checkpoint) {
     const rgd_settings *s = &job->problem.settings;
     RGD_TRY(rgd_checkpoint_open(checkpoint, job->given, &job->problem, job->error));
     const bool ours = s->force || checkpoint->loaded.header;
+    if (!ours && access(checkpoint->path, F_OK) == 0)
+        return RGD_REFUSE(
+            job->error,
+            "%.300s holds a run: add --resume to carry on with it, or --force to replace it",
+            s->out);
     if (rgd_leads(s))
         RGD_TRY(rgd_prepare_folder(s->out, FILES, 5 * (double)(s->runs * s->dim) * sizeof(double),
                                    ours, job->error));
