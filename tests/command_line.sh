@@ -69,7 +69,7 @@ expect 0 '' diff -r killed unbroken -x '*.part'
 # A run that is killed again and again, and resumed, writes what an unbroken one does.
 long=("$relugd" train --device cpu --dim 40 --runs 3 --batch 50 --tol 0 --steps 200000 --quiet)
 for delay in 0.01 0.05 0.1 0.13; do
-    (timeout -s KILL $delay "${long[@]}" --out battered --resume --checkpoint-every 0.02; true) >/dev/null 2>&1
+    (timeout --foreground -s KILL $delay "${long[@]}" --out battered --resume --checkpoint-every 0.02; true) >/dev/null 2>&1
 done
 expect 0 'completed' "${long[@]}" --out battered --resume
 expect 0 'completed' "${long[@]}" --out straight

@@ -85,12 +85,15 @@ static rgd_status make_folder(const char *folder, rgd_error *error) {
 rgd_status rgd_lock_folder(const char *folder, int *lock, rgd_error *error) {
     RGD_TRY(make_folder(folder, error));
     *lock = open(folder, O_RDONLY | O_CLOEXEC);
-    // Any other failure is a disk without locks, or will show when the files are tried.
-    if (*lock >= 0 && flock(*lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return RGD_REFUSE(
-            error, "another relugd is writing to %.300s: wait for it, or choose another path",
-            folder);
-    return RGD_OK;
+    // A process that has just been killed keeps its lock while it gives its memory back.
+    for (int tries = 0; tries < 60; tries++) {
+        // Any other failure is a disk without locks, or will show when the files are tried.
+        if (*lock < 0 || flock(*lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            return RGD_OK;
+        usleep(50000);
+    }
+    return RGD_REFUSE(
+        error, "another relugd is writing to %.300s: wait for it, or choose another path", folder);
 }
 
 void rgd_remove_files(const char *folder, const char *const *names) {
