@@ -110,14 +110,15 @@ TEST(Hardness, RandomFormulasSurviveTheChain) {
     std::mt19937 random(5);
     int solved = 0;
     for (int trial = 0; trial < 150; trial++) {
-        const int variables = 1 + random() % 4, colours = 2 + trial % 3;
+        const int variables = 1 + static_cast<int>(random() % 4), colours = 2 + trial % 3;
         std::vector<rgd_clause> clauses(random() % 7);
         std::string cnf =
             "p cnf " + std::to_string(variables) + " " + std::to_string(clauses.size());
         for (rgd_clause &clause : clauses) {
             cnf += "\n";
-            for (int width = 1 + random() % 3; clause.count < width; clause.count++) {
-                const int variable = 1 + random() % variables;
+            for (int width = 1 + static_cast<int>(random() % 3); clause.count < width;
+                 clause.count++) {
+                const int variable = 1 + static_cast<int>(random() % variables);
                 clause.literals[clause.count] = random() % 2 ? variable : -variable;
                 cnf += std::to_string(clause.literals[clause.count]) + " ";
             }

@@ -152,11 +152,13 @@ TEST(LazyOnCpu, IsSuggestedButNeverChosen) {
     const rgd_observer listen = {
         [](void *to, const char *line) { *static_cast<std::string *>(to) += line; },
         [](void *, const rgd_progress *) { return false; }, &notes};
-    Outcome(rgd_train, "device=cpu dim=1e5 memory=100M", &listen);
+    EXPECT_EQ(Outcome(rgd_train, "device=cpu dim=1e5 memory=100M", &listen).status,
+              RGD_INTERRUPTED);
     EXPECT_TRUE(mentions(notes, "the rest regenerated at each step"));
     EXPECT_TRUE(mentions(notes, "--source lazy would be much faster"));
     notes.clear();
-    Outcome(rgd_train, "device=cpu dim=1e5 memory=100M inputs=ball", &listen);
+    EXPECT_EQ(Outcome(rgd_train, "device=cpu dim=1e5 memory=100M inputs=ball", &listen).status,
+              RGD_INTERRUPTED);
     EXPECT_FALSE(mentions(notes, "lazy"));
 }
 

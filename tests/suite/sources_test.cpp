@@ -109,8 +109,9 @@ TEST(Shuffle, IsAPermutationThatFavoursNoPlace) {
         const rgd_shuffle order = rgd_shuffle_of(1, 6, 0, epoch);
         counts[rgd_shuffled(&order, 0)][rgd_shuffled(&order, 1)]++;
     }
-    for (int i = 0; i < 36; i++) // four standard deviations
-        EXPECT_NEAR(counts[i / 6][i % 6], i / 6 == i % 6 ? 0 : 300, 4 * std::sqrt(300));
+    for (int first = 0; first < 6; first++)
+        for (int second = 0; second < 6; second++) // four standard deviations
+            EXPECT_NEAR(counts[first][second], first == second ? 0 : 300, 4 * std::sqrt(300));
 }
 
 // Users' stored results depend on this order too.
