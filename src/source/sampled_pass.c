@@ -7,8 +7,8 @@
 typedef void route(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch);
 
 int64_t rgd_block_rows(const rgd_backend *backend, int64_t row_length, int64_t rows) {
-    // Half of a GPU's second-level cache, or about a core's for each CPU thread. The size must not
-    // follow the thread count, since it sets the order of the sums.
+    // In f32, 25 MB for a GPU and 8 MB for a CPU, to stay in the last-level cache. The size must
+    // not follow the thread count, since it sets the order of the sums.
     const int64_t entries = backend->ops->wait ? 6 << 20 : 1 << 21;
     return rgd_clamp(rgd_max(entries / row_length, 12), 1, rgd_max(1, rows));
 }

@@ -3,6 +3,7 @@
 #include "backend/cuda/module.h"
 #include "backend/reference/reference.h"
 #include "base/error.h"
+#include "base/sort.h"
 #include "descent/geometry.h"
 #include "descent/training.h"
 #include "random/philox.h"
@@ -65,10 +66,6 @@ typedef struct {
     answer expected, actual;
 } comparison;
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 // The gradient jumps where z + b = 0, and two precisions may disagree on which side a patch lies.
 // So each bias goes in the middle of the widest gap between the -z that lie in [0.2, 0.6].
 static rgd_status steer_clear_of_kinks(comparison *c, rgd_error *error) {
@@ -87,7 +84,7 @@ static rgd_status steer_clear_of_kinks(comparison *c, rgd_error *error) {
             if (-z[i] > 0.2 && -z[i] < 0.6)
                 z[kinks++] = -z[i];
         z[kinks++] = 0.2, z[kinks++] = 0.6;
-        qsort(z, (size_t)kinks, sizeof *z, ascending);
+        rgd_sort(z, kinks);
         int64_t widest = 1;
         for (int64_t i = 2; i < kinks; i++)
             widest = z[i] - z[i - 1] > z[widest] - z[widest - 1] ? i : widest;

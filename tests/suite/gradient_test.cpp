@@ -49,6 +49,8 @@ TEST_P(Gradient, StandardErrorsAreThoseOfTheSamples) {
             entries[t][i] = z > 0 ? error * (t < 2 ? s.x[2 * i + t] : 1) : 0;
     }
     const Outcome estimate = grad_at(on("samples=200"), {0.5, -1}, 0.3);
+    EXPECT_EQ(rgd_report_number(estimate.report.get(), "loss_se"), estimate.number("loss_se"));
+    EXPECT_TRUE(std::isnan(rgd_report_number(estimate.report.get(), "device")));
     EXPECT_NEAR(estimate.number("loss_se"), std::sqrt(variance_of_mean(losses)), 1e-13);
     EXPECT_NEAR(estimate.number("grad_se"),
                 std::sqrt(variance_of_mean(entries[0]) + variance_of_mean(entries[1]) +

@@ -136,7 +136,6 @@ static void work(worker *w) {
         if (run_batch(w, &error) != RGD_OK)
             fail(c, &error);
         for (int i = 0; i < w->count; i++) {
-
             rgd_training_release(&w->trials[i].training);
             rgd_problem_release(&w->trials[i].problem);
             rgd_source_destroy(w->descents[i].source);

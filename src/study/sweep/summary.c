@@ -1,17 +1,14 @@
 #include "study/sweep/summary.h"
 
 #include "base/error.h"
+#include "base/sort.h"
 #include "io/output.h"
 #include "io/table.h"
 
 #include <stdlib.h>
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double median(double *values, int64_t count) {
-    qsort(values, (size_t)count, sizeof *values, ascending);
+    rgd_sort(values, count);
     return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
 }
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdint.h>
+#include <stdlib.h>
+
+static inline int rgd_ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+// None of the values may be NaN.
+static inline void rgd_sort(double *values, int64_t count) {
+    qsort(values, (size_t)count, sizeof *values, rgd_ascending);
+}
