@@ -1,150 +1,229 @@
-// Samples, a piece at a time: Philox words, then normals, then rows.
-#include "backend/cpu/simd/philox.h"
+// Samples, a tile at a time. A vector runs along one row, or across several short ones.
+#include "backend/cpu/simd/normals.h"
 #include "backend/cpu/simd/variant.h"
-#include "random/normal.h"
 
-// A piece's words and normals stay in the first-level cache.
-enum { PIECE_QUADS = 512, PIECE = 4 * PIECE_QUADS };
+enum { KEPT_OPENINGS = 5 * TILE }; // a longer row's are worked out again for each row
 
-enum {
-    KEEPS_FLOATS = sizeof(sample) == sizeof(float)
-}; // so normals can go straight to their place
+typedef struct {
+    const rgd_law *law;
+    bool across;
+    int64_t quad_vectors; // in a row
+    uint32_t high_word;   // of the rows
+    philox_keys keys;
+    int64_t first_kept;
+    opening quads[KEPT_OPENINGS], rows[TILE];
+    quad_vector tile[TILE];
+} drawing;
 
 // The analyser cannot see that each loop fills all that the next one reads.
 // NOLINTBEGIN(clang-analyzer-core.*)
 
-static int32_t quads_per_row(const rgd_law *law) {
-    return (int32_t)rgd_ceil_div(rgd_normals_per_row(law), 4);
+SPECIALISED indices quads_at(const bool across, int64_t index) {
+    return across ? (indices){0} + (int32_t)index : lane_places() + (int32_t)(index * WORDS);
 }
 
-// Up to a piece of normals, in a row-major walk over rows padded to whole quads.
-static void draw_quads(const rgd_law *law, int64_t row, int64_t quad, int64_t count, float *normals,
-                       const sample *destination) {
-    _Alignas(64) uint32_t firsts[PIECE / 2], seconds[PIECE / 2];
-    _Alignas(64) float squared_lengths[PIECE / 2];
-    count = rgd_round_up(count, BATCH);
-    // Within one row, part of the first rounds is the same for every quad.
-    if (rgd_normals_per_row(law) > PIECE)
-        philox_quads(true, law, quads_per_row(law), row, (int32_t)quad, count, firsts, seconds,
-                     destination);
-    else
-        philox_quads(false, law, quads_per_row(law), row, (int32_t)quad, count, firsts, seconds,
-                     destination);
-    // Unrolled, the logarithm's long chain is vectorised as several that interleave.
-    for (int64_t first = 0; first < 2 * count; first += 2 * BATCH) {
-        _Pragma("GCC unroll 64") for (int64_t pair = 0; pair < 2 * BATCH; pair++)
-            squared_lengths[first + pair] = rgd_squared_length(firsts[first + pair]);
-    }
-    for (int64_t pair = 0; pair < 2 * count; pair++)
-        rgd_turn(squared_lengths[pair], seconds[pair], &normals[2 * pair], &normals[2 * pair + 1]);
-}
-
-SPECIALISED int64_t sum_fixed_squares(const float *normals, int64_t count) {
-    int64_t sum = 0;
+static const opening *open_quads(drawing *d, int64_t index) {
+    const int64_t first = index / KEPT_OPENINGS * KEPT_OPENINGS;
+    const int64_t count =
+        first == d->first_kept ? 0 : rgd_min(KEPT_OPENINGS, d->quad_vectors - first);
     for (int64_t i = 0; i < count; i++)
-        sum += rgd_fixed_square(normals[i]);
-    return sum;
+        d->quads[i] =
+            open_side(&d->keys, QUAD_SIDE, (words)quads_at(d->across, first + i), d->high_word);
+    d->first_kept = first;
+    return d->quads + (index - first);
 }
 
-// Stores a row of several pieces, times `scale`, and returns the sum of its fixed squares if it is
-// a ball's.
-static int64_t store_long_row(const rgd_law *law, int64_t row, float scale, sample *x) {
-    const int64_t count = rgd_normals_per_row(law);
-    _Alignas(64) float staged[PIECE];
+SPECIALISED void open_rows(drawing *d, const bool across, int64_t place, int64_t vectors) {
+    const rgd_shuffle *order = &d->law->order;
+    for (int64_t i = 0; i < vectors; i++, place += across ? WORDS : 1) {
+        words rows = (words){0} + (uint32_t)rgd_shuffled(order, place);
+        if (across)
+            rows += (words)lane_places();
+        for (int l = 1; l < WORDS && across && order->count; l++)
+            rows[l] = (uint32_t)rgd_shuffled(order, place + lane_places()[l]);
+        d->rows[i] = open_side(&d->keys, ROW_SIDE, rows, d->law->stream);
+    }
+}
+
+// Each lane's sum of fixed squares, with the high and low halves of its terms apart.
+typedef struct {
+    indices high, low;
+} square_sums;
+
+// A pair's squared length is below 46, so a quad's four fixed squares fit in a word.
+SPECIALISED void add_squares(const quad_vector *quads, const indices *entries_left,
+                             square_sums *sums) {
+    union {
+        int32_t each[2][2 * WORDS];
+        words pairs[2][2];
+    } squares;
+    _Pragma("GCC unroll 64") for (int i = 0; i < 4 * WORDS; i++)
+        squares.each[i / (2 * WORDS)][i % (2 * WORDS)] =
+        rgd_fixed_square(quads->values[i / (2 * WORDS)][i % (2 * WORDS)]);
+    words total = {0};
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        total +=
+            squares.pairs[i % 2][i / 2] & (entries_left ? (words)(*entries_left > i) : ~(words){0});
+    sums->high += (indices)(total >> 16), sums->low += (indices)(total & 0xffff);
+}
+
+// Over `count` of a row's vectors, from `first` on.
+SPECIALISED square_sums sum_squares(const drawing *d, const bool across, const quad_vector *quads,
+                                    int64_t first, int64_t count) {
+    square_sums sums = {0};
+    for (int64_t i = 0; i + 1 < count; i++)
+        add_squares(quads + i, NULL, &sums);
+    const indices left =
+        (int32_t)rgd_normals_per_row(d->law) - 4 * quads_at(across, first + count - 1);
+    add_squares(quads + count - 1, &left, &sums);
+    return sums;
+}
+
+static int64_t total_of(square_sums sums) {
+    int32_t high = 0, low = 0;
+    for (int l = 0; l < WORDS; l++)
+        high += sums.high[l], low += sums.low[l];
+    return ((int64_t)high << 16) + low;
+}
+
+// In loops of their own, or each row would wait for its square root.
+SPECIALISED void find_ball_scales(const drawing *d, const bool across, tile_shape shape,
+                                  singles *scales) {
+    const double radius = d->law->radius;
+    square_sums sums[TILE];
+    for (int64_t i = 0; i < shape.row_vectors; i++)
+        sums[i] = sum_squares(d, across, d->tile + i * shape.quad_vectors, 0, shape.quad_vectors);
+    for (int64_t i = 0; i < shape.row_vectors && !across; i++)
+        scales[i] = (singles){0} + rgd_ball_scale(radius, (double)total_of(sums[i]));
+    for (int64_t i = 0; i < shape.row_vectors && across; i++) {
+#pragma omp simd
+        for (int l = 0; l < WORDS; l++)
+            scales[i][l] = rgd_ball_scale(radius, 0x1p16 * sums[i].high[l] + sums[i].low[l]);
+    }
+}
+
+SPECIALISED void keep(sample *restrict to, const singles *from, int64_t first, int64_t count) {
+    const float *values = (const float *)from + first;
+    if (sizeof *to == sizeof *values)
+        memcpy(to, values, (size_t)count * sizeof *to);
+    else
+        for (int64_t i = 0; i < count; i++)
+            to[i] = narrow(values[i]);
+}
+
+// Whole quads are stored, the last first, so that all that spills is overwritten but the last
+// row's.
+SPECIALISED void store_across(const quad_vector *quads, const singles *scales, int64_t length,
+                              sample *x) {
+    for (int64_t quad = (length - 1) / 4; quad >= 0; quad--) {
+        singles entries[4];
+        untangle(quads + quad, scales, entries);
+        UNROLL
+        for (int row = 0; row < WORDS; row++)
+            keep(x + row * length + 4 * quad, &entries[row / BLOCKS], 4 * (row % BLOCKS), 4);
+    }
+}
+
+SPECIALISED void store_along(const quad_vector *quads, const singles *scales, int64_t count,
+                             sample *x) {
+    for (; count >= 4 * WORDS; count -= 4 * WORDS, x += 4 * WORDS) {
+        singles entries[4];
+        untangle(quads++, scales, entries);
+        UNROLL
+        for (int i = 0; i < 4; i++)
+            keep(x + i * WORDS, &entries[i], 0, WORDS);
+    }
+    if (count > 0) {
+        singles entries[4];
+        untangle(quads, scales, entries);
+        keep(x, entries, 0, count);
+    }
+}
+
+// Rows that fit in a tile.
+SPECIALISED void draw_short_rows(drawing *d, const bool across, int64_t place, int64_t rows,
+                                 sample *x) {
+    const int64_t length = d->law->length, high = across ? WORDS : 1;
+    const bool ball = d->law->radius > 0;
+    const int64_t most = TILE / d->quad_vectors;
+    for (int64_t left = rows / high; left > 0; left -= most, place += most * high) {
+        const tile_shape shape = {d->rows, open_quads(d, 0), rgd_min(most, left), d->quad_vectors};
+        open_rows(d, across, place, shape.row_vectors);
+        draw_tile(&d->keys, shape, d->tile, x);
+        singles scales[TILE];
+        if (ball)
+            find_ball_scales(d, across, shape, scales);
+        for (int64_t i = 0; i < shape.row_vectors; i++, x += high * length)
+            (across ? store_across : store_along)(d->tile + i * shape.quad_vectors,
+                                                  ball ? &scales[i] : NULL, length, x);
+    }
+}
+
+// Stores a row of several tiles, and returns the sum of its fixed squares if it is a ball's.
+SPECIALISED int64_t store_long_row(drawing *d, const singles *scales, sample *x) {
     int64_t squares = 0;
-    for (int64_t first = 0; first < count; first += PIECE) {
-        const int64_t drawn = rgd_min(PIECE, count - first);
-        const int64_t kept = rgd_min(drawn, law->length - first);
-        const bool direct = KEEPS_FLOATS && scale == 1 && kept == rgd_round_up(drawn, 4 * BATCH);
-        float *normals = direct ? (float *)(x + first) : staged;
-        draw_quads(law, row, first / 4, rgd_ceil_div(drawn, 4), normals, x + first);
-        for (int64_t i = 0; i < kept && !direct; i++)
-            x[first + i] = narrow(normals[i] * scale);
-        if (law->radius > 0)
-            squares += sum_fixed_squares(normals, drawn);
+    for (int64_t first = 0; first < d->quad_vectors; first += TILE) {
+        const int64_t count = rgd_min(TILE, d->quad_vectors - first), entry = 4 * WORDS * first;
+        draw_tile(&d->keys, (tile_shape){d->rows, open_quads(d, first), 1, count}, d->tile,
+                  x + entry);
+        store_along(d->tile, scales, rgd_min(4 * WORDS * count, d->law->length - entry), x + entry);
+        if (d->law->radius > 0)
+            squares += total_of(sum_squares(d, false, d->tile, first, count));
     }
     return squares;
 }
 
 // A ball's scale is known only at the row's end.
-static void draw_long_row(const rgd_law *law, int64_t row, sample *x) {
-    const int64_t squares = store_long_row(law, row, 1, x);
+static void draw_long_row(drawing *d, int64_t place, sample *x) {
+    const rgd_law *law = d->law;
+    open_rows(d, false, place, 1);
+    const int64_t squares = store_long_row(d, NULL, x);
     if (law->radius == 0)
         return;
-    const float scale = rgd_ball_scale(law->radius, (double)squares);
-    if (BF16) { // what was stored has been rounded once already
-        store_long_row(law, row, scale, x);
-        return;
-    }
-    for (int64_t i = 0; i < law->length; i++)
-        x[i] = narrow((float)widen(x[i]) * scale);
-}
-
-static void find_ball_scales(const rgd_law *law, const float *normals, int64_t rows,
-                             float *scales) {
-    const int64_t count = rgd_normals_per_row(law), pitch = 4 * (int64_t)quads_per_row(law);
-    int64_t squares[PIECE_QUADS];
-    if (count > 2 * WORDS) {
-        for (int64_t row = 0; row < rows; row++)
-            squares[row] = sum_fixed_squares(normals + row * pitch, count);
-    } else { // too short to fill a vector, so across the rows
-        int32_t each[PIECE];
-        for (int64_t i = 0; i < rows * pitch; i++)
-            each[i] = rgd_fixed_square(normals[i]);
-        memset(squares, 0, (size_t)rows * sizeof *squares);
-        for (int64_t i = 0; i < count; i++)
-            for (int64_t row = 0; row < rows; row++)
-                squares[row] += each[row * pitch + i];
-    }
-    double sums[PIECE_QUADS];
-    for (int64_t row = 0; row < rows; row++)
-        sums[row] = (double)squares[row];
-    for (int64_t row = 0; row < rows; row++)
-        scales[row] = rgd_ball_scale(law->radius, sums[row]);
-}
-
-// As many rows as fit in one piece. x has room for `room` entries.
-static void draw_short_rows(const rgd_law *law, int64_t first_row, int64_t rows, sample *x,
-                            int64_t room) {
-    const int64_t length = law->length, pitch = 4 * (int64_t)quads_per_row(law);
-    const bool ball = law->radius > 0;
-    if (KEEPS_FLOATS && !ball && pitch == length && rgd_round_up(rows * pitch, 4 * BATCH) <= room) {
-        draw_quads(law, first_row, 0, rows * pitch / 4, (float *)x, x);
-        return;
-    }
-    _Alignas(64) float normals[PIECE + LANES], scales[PIECE_QUADS];
-    draw_quads(law, first_row, 0, rows * pitch / 4, normals, x);
-    memset(normals + rows * pitch, 0, LANES * sizeof *normals);
-    if (ball)
-        find_ball_scales(law, normals, rows, scales);
-
-    // Whole vectors, each row overwriting what the one before spilt, for as long as there is room.
-    const int64_t spilling = rgd_clamp((room - LANES) / length, 0, rows);
-    for (int64_t row = 0; row < spilling; row++)
-        for (int64_t i = 0; i < length; i += LANES) {
-            const float *restrict z = normals + row * pitch + i, scale = ball ? scales[row] : 1;
-            sample *restrict to = x + row * length + i;
-#pragma omp simd
-            for (int lane = 0; lane < LANES; lane++)
-                to[lane] = narrow(z[lane] * scale);
-        }
-    for (int64_t row = spilling; row < rows; row++)
-        for (int64_t i = 0; i < length; i++)
-            x[row * length + i] = narrow(normals[row * pitch + i] * (ball ? scales[row] : 1));
+    const singles scales = (singles){0} + rgd_ball_scale(law->radius, (double)squares);
+    if (BF16) // what was stored has been rounded once already
+        store_long_row(d, &scales, x);
+    else
+        _Pragma("GCC unroll 4") for (int64_t i = 0; i < law->length; i++) x[i] =
+            narrow((float)widen(x[i]) * scales[0]);
 }
 
 // NOLINTEND(clang-analyzer-core.*)
 
+static void lay_out(drawing *d, bool across) {
+    d->across = across, d->first_kept = -1;
+    d->quad_vectors = rgd_ceil_div(rgd_normals_per_row(d->law), across ? 4 : 4 * WORDS);
+}
+
+// Rows that agree in their high word.
+static void draw_rows(drawing *d, int64_t place, int64_t rows, sample *x) {
+    const int64_t length = d->law->length;
+    d->high_word = (uint32_t)(rgd_shuffled(&d->law->order, place) >> 32);
+    lay_out(d, true);
+    if (d->quad_vectors <= TILE) {
+        const int64_t spilt_on = rgd_ceil_div(-length & 3, length);
+        const int64_t taken = rgd_max(0, rows - spilt_on) / WORDS * WORDS;
+        draw_short_rows(d, true, place, taken, x);
+        place += taken, rows -= taken, x += taken * length;
+    }
+    lay_out(d, false);
+    if (d->quad_vectors <= TILE)
+        draw_short_rows(d, false, place, rows, x);
+    else
+        for (int64_t i = 0; i < rows; i++)
+            draw_long_row(d, place + i, x + i * length);
+}
+
 void IN_VARIANT(draw)(const rgd_law *law, int64_t first_row, int64_t rows, void *x) {
-    const int64_t piece_rows = PIECE_QUADS / quads_per_row(law);
+    drawing d; // too large to clear
+    d.law = law;
+    expand_seed(law->seed, &d.keys);
+    const rgd_shuffle *order = &law->order;
+    const bool mixed = order->count && order->base >> 32 != (order->base + order->count - 1) >> 32;
     for (int64_t done = 0, count; done < rows; done += count) {
-        const int64_t row = rgd_shuffled(&law->order, first_row + done),
-                      before_carry = (row | UINT32_MAX) + 1 - row;
-        sample *to = (sample *)x + done * law->length;
-        count = rgd_clamp(law->order.count ? 1 : piece_rows, 1, rgd_min(rows - done, before_carry));
-        if (piece_rows == 0)
-            draw_long_row(law, row, to);
-        else
-            draw_short_rows(law, row, count, to, (rows - done) * law->length);
+        const int64_t place = first_row + done, before_carry = (place | UINT32_MAX) + 1 - place;
+        count = mixed ? 1 : order->count ? rows : rgd_min(rows - done, before_carry);
+        draw_rows(&d, place, count, (sample *)x + done * law->length);
     }
 }

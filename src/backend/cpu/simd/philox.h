@@ -1,4 +1,4 @@
-// Philox4x32-10 on a vector of counters.
+// Philox4x32-10 on vectors of counters.
 #pragma once
 
 #include "backend/cpu/simd/vector.h"
@@ -7,120 +7,106 @@
 typedef uint32_t words __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t indices __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t word_pairs __attribute__((vector_size(VECTOR_BYTES)));
-typedef float word_bits __attribute__((vector_size(VECTOR_BYTES))); // x86 shuffles floats better
+typedef float singles __attribute__((vector_size(VECTOR_BYTES)));
 
 enum {
     WORDS = VECTOR_BYTES / sizeof(uint32_t),
-    CHAINS = 2, // independent vectors in flight, to cover the multiplier's latency
-    BATCH = CHAINS * WORDS,
+    CHAINS = 3, // independent vectors in flight, to cover the multiplier's latency
 };
 
 // The 64-bit products of the even lanes.
-SPECIALISED word_bits even_products(word_pairs a, uint32_t multiplier) {
+SPECIALISED singles even_products(word_pairs a, uint32_t multiplier) {
     const word_pairs b = (word_pairs){0} + multiplier;
 #if defined(__AVX512F__)
-    return (word_bits)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+    return (singles)_mm512_mul_epu32((__m512i)a, (__m512i)b);
 #elif defined(__AVX2__)
-    return (word_bits)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+    return (singles)_mm256_mul_epu32((__m256i)a, (__m256i)b);
 #elif defined(__x86_64__)
-    return (word_bits)_mm_mul_epu32((__m128i)a, (__m128i)b);
+    return (singles)_mm_mul_epu32((__m128i)a, (__m128i)b);
 #else
-    return (word_bits)((a & 0xffffffff) * b);
+    return (singles)((a & 0xffffffff) * b);
 #endif
 }
 
-// The high halves of the products, in the order that one shuffle gives: the middle two of each four
-// lanes change places. They next meet the low halves of the round before, which lie in just that
-// order, so the swap never has to be undone.
-SPECIALISED words swapped_high_products(words a, uint32_t multiplier) {
-    const word_bits even = even_products((word_pairs)a, multiplier);
-    const word_bits odd = even_products((word_pairs)a >> 32, multiplier);
+// One half of each product, in the order that one shuffle gives: the middle two of each four lanes
+// change places. The high halves next meet the low halves of the round before, which lie in just
+// that order, so the swap never has to be undone.
+SPECIALISED words swapped_products(words a, uint32_t multiplier, const bool high) {
+    const singles even = even_products((word_pairs)a, multiplier);
+    const singles odd = even_products((word_pairs)a >> 32, multiplier);
     indices picks = {0};
     UNROLL
     for (int l = 0; l < WORDS; l++)
-        picks[l] = l / 4 * 4 + l % 2 * 2 + 1 + (l & 2 ? WORDS : 0);
-    word_bits highs = {0};
-    SHUFFLE(highs, even, odd, picks);
-    return (words)highs;
+        picks[l] = l / 4 * 4 + l % 2 * 2 + high + (l & 2 ? WORDS : 0);
+    singles halves = {0}; // x86 shuffles floats better
+    SHUFFLE(halves, even, odd, picks);
+    return (words)halves;
 }
 
-// Likewise, the lanes take their quads in the order that store_interleaved puts right for free.
-SPECIALISED int quad_of_lane(int lane) {
-    return lane / 4 * 2 + lane % 2 + (lane & 2 ? WORDS / 2 : 0);
-}
+// A round has two sides. Each multiplies its word, and hands both halves to the other side.
+enum { QUAD_SIDE, ROW_SIDE };
+static const uint32_t MULTIPLIERS[2] = {RGD_PHILOX_MULTIPLIER_0, RGD_PHILOX_MULTIPLIER_1};
 
-// Stores a and b of each quad in turn.
-SPECIALISED void store_interleaved(uint32_t *to, words a, words b, const bool swapped) {
-    UNROLL
-    for (int half = 0; half < 2; half++) {
-        indices picks = {0};
-        UNROLL
-        for (int l = 0; l < WORDS; l++) {
-            const int which = l / 2 % 2;
-            picks[l] = l / 4 * 4 + (swapped ? 2 * which + half : 2 * half + which) + l % 2 * WORDS;
-        }
-        words mixed = {0};
-        SHUFFLE(mixed, a, b, picks);
-        memcpy(to + half * WORDS, &mixed, sizeof mixed);
-    }
-}
+typedef struct {
+    words round[RGD_PHILOX_ROUNDS][2];
+} philox_keys;
 
-// Walks `count` quads, a multiple of BATCH, over rows of `row_quads`, from (row, quad) on. The
-// first word of each pair goes to `firsts` and the second to `seconds`. The rows must agree in
-// their high 32 bits. Memory is idle meanwhile, so it fetches the samples' `destination`.
-SPECIALISED void philox_quads(const bool one_row, const rgd_law *law, int32_t row_quads,
-                              int64_t row, int32_t quad, int64_t count, uint32_t *firsts,
-                              uint32_t *seconds, const sample *destination) {
-    words keys[RGD_PHILOX_ROUNDS][2];
-    UNROLL
+static inline void expand_seed(uint64_t seed, philox_keys *keys) {
     for (uint32_t round = 0; round < RGD_PHILOX_ROUNDS; round++) {
-        keys[round][0] = (words){0} + ((uint32_t)law->seed + round * RGD_PHILOX_KEY_STEP_0);
-        keys[round][1] = (words){0} + ((uint32_t)(law->seed >> 32) + round * RGD_PHILOX_KEY_STEP_1);
+        keys->round[round][0] = (words){0} + ((uint32_t)seed + round * RGD_PHILOX_KEY_STEP_0);
+        keys->round[round][1] =
+            (words){0} + ((uint32_t)(seed >> 32) + round * RGD_PHILOX_KEY_STEP_1);
     }
-    words rows = {0};
-    indices quads = {0};
-    UNROLL
-    for (int lane = 0; lane < WORDS; lane++) {
-        rows[lane] = (uint32_t)row + (uint32_t)((quad + quad_of_lane(lane)) / row_quads);
-        quads[lane] = (quad + quad_of_lane(lane)) % row_quads;
-    }
-    const int32_t row_step = WORDS / row_quads, quad_step = WORDS % row_quads;
-    const words stream = (words){0} + (uint32_t)law->stream,
-                high = (words){0} + (uint32_t)(row >> 32);
+}
 
-    for (int64_t first = 0; first < count; first += BATCH) {
-        UNROLL
-        for (int i = 0; i < 4 * BATCH; i += 64 / sizeof(sample))
-            __builtin_prefetch(destination + 4 * first + i, 1);
-        words c[CHAINS][4];
+// The quad and the row's low word do not meet until the end of the second round. What each has
+// become by then is worked out once, for all that it is paired with.
+typedef struct {
+    words to_own_side, to_other_side, low;
+} opening;
+
+// `neighbour` is the counter's other word that this side meets: the stream, or the row's high word.
+SPECIALISED opening open_side(const philox_keys *keys, const int side, words counters,
+                              uint32_t neighbour) {
+    const uint32_t own = MULTIPLIERS[side], other = MULTIPLIERS[!side];
+    const words handed = swapped_products(counters, own, true) ^ neighbour ^ keys->round[0][!side];
+    return (opening){swapped_products(handed, other, true), counters * own ^ keys->round[1][!side],
+                     handed * other ^ keys->round[2][side]};
+}
+
+// The two pairs of words of each quad in a vector.
+typedef struct {
+    words firsts[2], seconds[2];
+} quad_words;
+
+// The remaining rounds, on CHAINS pairs of openings.
+SPECIALISED void finish_rounds(const philox_keys *keys, const opening *pairs[CHAINS][2],
+                               quad_words *results) {
+    words multiplied[CHAINS][2], waiting[CHAINS][2];
+    UNROLL
+    for (int s = 0; s < 2 * CHAINS; s++) {
+        const int i = s / 2, side = s % 2;
+        multiplied[i][side] = pairs[i][side]->to_own_side ^ pairs[i][!side]->to_other_side;
+        waiting[i][side] = pairs[i][side]->low;
+    }
+    UNROLL
+    for (int round = 2; round < RGD_PHILOX_ROUNDS; round++) {
         UNROLL
         for (int i = 0; i < CHAINS; i++) {
-            c[i][0] = (words)quads, c[i][1] = stream, c[i][2] = rows, c[i][3] = high;
-            if (one_row) {
-                quads += WORDS;
-                continue;
-            }
-            const indices wraps = quads + quad_step >= row_quads; // -1 where true
-            quads += quad_step - (wraps & row_quads);
-            rows += (words)(row_step - wraps);
-        }
-        UNROLL
-        for (int round = 0; round < RGD_PHILOX_ROUNDS; round++) {
+            const words before[2] = {multiplied[i][0], multiplied[i][1]};
             UNROLL
-            for (int i = 0; i < CHAINS; i++) {
-                const words c0 = c[i][0], c2 = c[i][2];
-                c[i][0] =
-                    swapped_high_products(c2, RGD_PHILOX_MULTIPLIER_1) ^ (c[i][1] ^ keys[round][0]);
-                c[i][1] = c2 * RGD_PHILOX_MULTIPLIER_1;
-                c[i][2] =
-                    swapped_high_products(c0, RGD_PHILOX_MULTIPLIER_0) ^ (c[i][3] ^ keys[round][1]);
-                c[i][3] = c0 * RGD_PHILOX_MULTIPLIER_0;
+            for (int side = 0; side < 2; side++) {
+                const words from = before[!side];
+                const uint32_t multiplier = MULTIPLIERS[!side];
+                multiplied[i][side] = swapped_products(from, multiplier, true) ^ waiting[i][side];
+                waiting[i][side] = round + 1 < RGD_PHILOX_ROUNDS
+                                       ? from * multiplier ^ keys->round[round + 1][side]
+                                       : swapped_products(from, multiplier, false);
             }
-        }
-        UNROLL
-        for (int64_t i = 0; i < CHAINS; i++) {
-            store_interleaved(firsts + 2 * (first + i * WORDS), c[i][0], c[i][2], false);
-            store_interleaved(seconds + 2 * (first + i * WORDS), c[i][1], c[i][3], true);
         }
     }
+    UNROLL
+    for (int i = 0; i < CHAINS; i++)
+        results[i] =
+            (quad_words){{multiplied[i][0], multiplied[i][1]}, {waiting[i][0], waiting[i][1]}};
 }

@@ -1,0 +1,93 @@
+// A tile of normals: some vectors of rows, each paired with the same vectors of quads.
+#pragma once
+
+#include "backend/cpu/simd/philox.h"
+#include "random/normal.h"
+
+enum {
+    TILE = 768 / WORDS, // vectors of quads; they stay in the first-level cache
+    BLOCKS = WORDS / 4, // quads that fit in a vector
+};
+
+// A quad in each lane. Its words become its normals where they lie.
+typedef union {
+    quad_words words;
+    uint32_t bits[2][2 * WORDS];
+    float values[2][2 * WORDS];
+    singles pairs[2][2]; // the sines, then the cosines
+} quad_vector;
+
+typedef struct {
+    const opening *rows, *quads;
+    int64_t row_vectors, quad_vectors;
+} tile_shape;
+
+SPECIALISED singles entry_of(const quad_vector *quads, int entry) {
+    return quads->pairs[entry % 2][entry / 2];
+}
+
+// Memory is idle meanwhile, so it fetches the samples' `destination`.
+static void draw_tile(const philox_keys *keys, tile_shape shape, quad_vector *restrict tile,
+                      const sample *destination) {
+    const int64_t count = shape.row_vectors * shape.quad_vectors;
+    for (int64_t first = 0, row = 0, quad = 0; first < count; first += CHAINS) {
+        UNROLL
+        for (int i = 0; i < 4 * WORDS * CHAINS; i += 64 / sizeof(sample))
+            __builtin_prefetch(destination + 4 * WORDS * first + i, 1);
+        const opening *pairs[CHAINS][2];
+        UNROLL
+        for (int i = 0; i < CHAINS; i++) {
+            pairs[i][QUAD_SIDE] = shape.quads + quad, pairs[i][ROW_SIDE] = shape.rows + row;
+            if (++quad == shape.quad_vectors)
+                quad = 0, row += row + 1 < shape.row_vectors;
+        }
+        finish_rounds(keys, pairs, &tile[first].words);
+    }
+    // Unrolled, the logarithm's long chain is vectorised as several that interleave.
+    for (quad_vector *v = tile; v < tile + count; v += CHAINS) {
+        _Pragma("GCC unroll 128") for (int i = 0; i < CHAINS * 2 * WORDS; i++) v[i / (2 * WORDS)]
+            .values[0][i % (2 * WORDS)] =
+            rgd_squared_length(v[i / (2 * WORDS)].bits[0][i % (2 * WORDS)]);
+    }
+    for (quad_vector *v = tile; v < tile + count; v++) {
+#pragma omp simd
+        for (int i = 0; i < 2 * WORDS; i++) {
+            float sine, cosine;
+            rgd_turn(v->values[0][i], v->bits[1][i], &sine, &cosine);
+            v->values[0][i] = sine, v->values[1][i] = cosine;
+        }
+    }
+}
+
+// Which of a vector's rows or quads each lane takes, so that `untangle` leaves them in order.
+SPECIALISED indices lane_places(void) {
+    indices places = {0};
+    UNROLL
+    for (int l = 0; l < WORDS; l++)
+        places[l] = l % 4 * BLOCKS + l / 4;
+    return places;
+}
+
+// Takes turns of `width` lanes from the low or high half of each block of a and b.
+SPECIALISED singles zip(singles a, singles b, const int width, const int half) {
+    indices picks = {0};
+    UNROLL
+    for (int l = 0; l < WORDS; l++)
+        picks[l] =
+            l / 4 * 4 + 2 * half + (width == 1 ? l % 4 / 2 : l % 2) + (l & width ? WORDS : 0);
+    singles zipped = {0};
+    SHUFFLE(zipped, a, b, picks);
+    return zipped;
+}
+
+// Puts each quad's four entries side by side, times their lane's scale if there is one.
+SPECIALISED void untangle(const quad_vector *quads, const singles *scales, singles to[4]) {
+    singles entries[4];
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        entries[i] = scales ? entry_of(quads, i) * *scales : entry_of(quads, i);
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        to[i] = zip(zip(entries[0], entries[1], 1, i / 2), zip(entries[2], entries[3], 1, i / 2), 2,
+                    i % 2);
+}
