@@ -59,6 +59,13 @@ function(relugd_compile_core name)
     set(${name}_objects ${objects} PARENT_SCOPE)
 endfunction()
 
+# One run path, before and after installing. Otherwise CMake makes room for the second with empty
+# entries, which send the loader to the working folder for every library.
+function(relugd_set_run_path target path)
+    set_target_properties(${target} PROPERTIES
+        INSTALL_RPATH "${path}" BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
 relugd_compile_core(relugd_core)
 add_library(relugd SHARED ${relugd_core_objects} backend/cuda/loader.c)
 add_library(relugd_static STATIC ${relugd_core_objects} backend/cuda/loader.c)
@@ -70,7 +77,7 @@ foreach(library relugd relugd_static)
     add_library(relugd::${library} ALIAS ${library})
 endforeach()
 # The CUDA module lies beside the library, and is found through the run path.
-set_target_properties(relugd PROPERTIES BUILD_RPATH "$ORIGIN" INSTALL_RPATH "$ORIGIN")
+relugd_set_run_path(relugd "$ORIGIN")
 if(NOT SKBUILD) # a wheel has no links, and would hold a copy under each name
     set_target_properties(relugd PROPERTIES
         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
@@ -83,7 +90,8 @@ function(relugd_add_command target name main)
     target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
     target_link_libraries(${target} PRIVATE relugd relugd_warnings m ${ARGN})
     file(RELATIVE_PATH to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN/${to_lib}")
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+    relugd_set_run_path(${target} "$ORIGIN;$ORIGIN/${to_lib}")
     install(TARGETS ${target})
 endfunction()
 
@@ -104,7 +112,6 @@ if(RELUGD_HAS_CUDA)
         relugd_internal CUDA::cudart_static CUDA::cublas CUDA::curand)
     # The program that loads it may have a CUDA runtime of its own.
     target_link_options(relugd-cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
-    set_target_properties(relugd-cuda PROPERTIES
-        BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR} INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
+    relugd_set_run_path(relugd-cuda ${CUDAToolkit_LIBRARY_DIR})
     add_dependencies(relugd_cli relugd-cuda)
 endif()

@@ -27,6 +27,14 @@
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 
+// Builds a function a second time with an x86 extension, and lets the loader choose. It must be
+// static, since a cloned function is exported whatever its visibility.
+#ifdef __x86_64__
+#define RGD_CLONED_FOR(extension) __attribute__((target_clones(extension, "default")))
+#else
+#define RGD_CLONED_FOR(extension)
+#endif
+
 #define RGD_LENGTH(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 RGD_SHARED int64_t rgd_min(int64_t a, int64_t b) {

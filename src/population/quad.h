@@ -9,13 +9,6 @@
 #pragma GCC diagnostic ignored "-Wpsabi"
 #define RGD_INLINED static inline __attribute__((always_inline))
 
-// Builds a function twice, and lets the loader choose.
-#ifdef __x86_64__
-#define RGD_WITH_AVX2_CLONE __attribute__((target_clones("avx2", "default")))
-#else
-#define RGD_WITH_AVX2_CLONE
-#endif
-
 typedef double rgd_quad __attribute__((vector_size(32), aligned(8), may_alias));
 typedef int64_t rgd_quad_mask __attribute__((vector_size(32)));
 

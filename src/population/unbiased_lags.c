@@ -52,8 +52,9 @@ RGD_INLINED void assemble_gradient(const rgd_lags *lags, const double *w, const 
     }
 }
 
-RGD_WITH_AVX2_CLONE static rgd_lag_sums sum_lags(const rgd_lags *lags, const double *point,
-                                                 double *gradient, double *scratch) {
+RGD_CLONED_FOR("avx2")
+static rgd_lag_sums sum_lags(const rgd_lags *lags, const double *point, double *gradient,
+                             double *scratch) {
     rgd_quad *by_lag = (rgd_quad *)scratch, squares = {0}, bends = {0}, sines = {0};
     double *w = (double *)(by_lag + lags->last + 1) + lags->margin;
     for (int64_t i = 0; i < lags->model.dim; i += RGD_LAG_LANES) {
@@ -85,7 +86,6 @@ RGD_WITH_AVX2_CLONE static rgd_lag_sums sum_lags(const rgd_lags *lags, const dou
                           variance * a * a * bends[OWN], a > 0 ? 0.5 : 0};
 }
 
-// A cloned function is exported whatever its visibility, so it stays static behind this one.
 rgd_lag_sums rgd_sum_unbiased_lags(const rgd_lags *lags, const double *point, double *gradient,
                                    double *scratch) {
     return sum_lags(lags, point, gradient, scratch);

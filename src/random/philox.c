@@ -18,6 +18,12 @@ void rgd_philox(const rgd_law *law, int64_t row, int64_t quad, uint32_t words[4]
     words[0] = c0, words[1] = c1, words[2] = c2, words[3] = c3;
 }
 
+// Without the instruction, each fmaf is a call.
+RGD_CLONED_FOR("fma") static void to_normals(const uint32_t words[4], float normals[4]) {
+    for (int i = 0; i < 4; i += 2)
+        rgd_normal_pair(words[i], words[i + 1], &normals[i], &normals[i + 1]);
+}
+
 void rgd_draw_row(const rgd_law *law, int64_t row, double *values) {
     const int64_t count = rgd_normals_per_row(law);
     row = rgd_shuffled(&law->order, row);
@@ -27,8 +33,7 @@ void rgd_draw_row(const rgd_law *law, int64_t row, double *values) {
         if (i % 4 == 0) {
             uint32_t words[4];
             rgd_philox(law, row, i / 4, words);
-            rgd_normal_pair(words[0], words[1], &normals[0], &normals[1]);
-            rgd_normal_pair(words[2], words[3], &normals[2], &normals[3]);
+            to_normals(words, normals);
         }
         squares += rgd_fixed_square(normals[i % 4]);
         if (i < law->length)

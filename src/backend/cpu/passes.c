@@ -100,8 +100,9 @@ static void run_job(rgd_backend *backend, rgd_cpu_job job) {
 
 // A short, very wide matrix is shared out by stripes instead, in a way just as fixed.
 static int64_t count_stripes(const rgd_pass *pass) {
-    const bool short_and_wide = pass->rows <= RGD_SHORT_MATRIX && pass->model.dim >= RGD_STRIPE &&
-                                pass->model.patches == 1 && pass->columns == 1;
+    const bool short_and_wide = pass->rows <= RGD_SHORT_MATRIX &&
+                                pass->model.dim >= RGD_STRIPE / 8 && pass->model.patches == 1 &&
+                                pass->columns == 1;
     return short_and_wide ? rgd_ceil_div(pass->model.dim, RGD_STRIPE) : 0;
 }
 

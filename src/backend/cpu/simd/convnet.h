@@ -28,17 +28,42 @@ SPECIALISED void turn_sideways(const sample *x, const int64_t *offsets, int64_t 
     }
 }
 
-// Both products are out[i] = sum over n of factors[n] x[i out_step + n in_step].
+// Turns a few patches' z into their slopes, and adds up both those and the outputs.
+SPECIALISED void pool_strip(const int wide, rgd_activation activation, const vector *z,
+                            vector *slopes, activated *total) {
+    activated sum = {0};
+    UNROLL
+    for (int s = 0; s < wide; s++) {
+        const activated a = rgd_activate_lanes(activation, z[s]);
+        slopes[s] = a.slopes;
+        sum = s == 0 ? a : (activated){sum.outputs + a.outputs, sum.slopes + a.slopes};
+    }
+    total->outputs += sum.outputs, total->slopes += sum.slopes;
+}
+
+enum { POOL_CHAIN = 32 * GROUP }; // each level of the f32 sum over patches stays short
+
+// Both products are out[i] = start + the sum over n of factors[n] x[i out_step + n in_step].
 typedef struct {
     const vector *x, *factors;
     int64_t outputs, out_step, terms, in_step;
+    real start;
 } correlation;
 
-// `wide` outputs; with a scale, it adds that multiple of them. Narrow strips split their terms, to
-// keep about GROUP independent sums going.
-SPECIALISED void correlate_strip(const int wide, const vector *scale, correlation c, vector *out) {
+// What becomes of the outputs: they are pooled, or else a multiple of them is added.
+typedef struct {
+    activated *pooled;
+    rgd_activation activation;
+    vector scale;
+} ending;
+
+// `wide` outputs. Narrow strips split their terms, to keep about GROUP independent sums going.
+SPECIALISED void correlate_strip(const int wide, correlation c, ending end, vector *out) {
     const int deep = GROUP / wide;
     vector sums[GROUP] = {0};
+    UNROLL
+    for (int s = 0; s < wide; s++)
+        sums[s] = c.start - (vector){0};
     int64_t n = 0;
     for (; n + deep <= c.terms; n += deep) {
         UNROLL
@@ -52,62 +77,52 @@ SPECIALISED void correlate_strip(const int wide, const vector *scale, correlatio
             sums[s] += c.factors[n] * c.x[s * c.out_step + n * c.in_step];
     }
     merge_strip(wide, sums);
-    UNROLL
-    for (int s = 0; s < wide; s++) {
-        if (scale)
-            sums[s] = out[s] + *scale * sums[s];
-        out[s] = sums[s];
+    if (end.pooled) {
+        pool_strip(wide, end.activation, sums, out, end.pooled);
+        return;
     }
+    UNROLL
+    for (int s = 0; s < wide; s++)
+        out[s] += end.scale * sums[s];
 }
 
-SPECIALISED void correlate(const vector *scale, correlation c, vector *out) {
+SPECIALISED void correlate(correlation c, ending end, vector *out) {
     for (; c.outputs >= GROUP; c.outputs -= GROUP, c.x += GROUP * c.out_step, out += GROUP)
-        correlate_strip(GROUP, scale, c, out);
+        correlate_strip(GROUP, c, end, out);
     UNROLL
     for (int wide = 1; wide < GROUP; wide++)
         if (c.outputs == wide)
-            correlate_strip(wide, scale, c, out);
+            correlate_strip(wide, c, end, out);
 }
 
-// Turns one unit's z into its slopes, and returns the sums of both over the patches.
-SPECIALISED activated pool_unit(rgd_activation activation, int64_t patches, real bias, vector *z) {
-    enum { POOL_CHAIN = 128 }; // each of the two levels of the f32 sum stays short
+// Stores one unit's slopes, and returns the sums of those and of its outputs over the patches.
+SPECIALISED activated project_sideways(const rgd_model *model, const vector *x, const vector *w,
+                                       real bias, vector *slopes) {
     activated total = {0};
-    for (int64_t first = 0; first < patches; first += POOL_CHAIN) {
-        const int64_t end = rgd_min(first + POOL_CHAIN, patches);
-        vector outputs[2] = {0}, slopes[2] = {0};
-        for (int64_t j = first; j < end; j += 2) {
-            UNROLL
-            for (int i = 0; i < 2; i++)
-                if (i == 0 || j + 1 < end) {
-                    const activated a = rgd_activate_lanes(activation, z[j + i] + bias);
-                    outputs[i] += a.outputs;
-                    slopes[i] += z[j + i] = a.slopes;
-                }
-        }
-        total.outputs += outputs[0] + outputs[1];
-        total.slopes += slopes[0] + slopes[1];
+    for (int64_t j = 0; j < model->patches; j += POOL_CHAIN) {
+        activated part = {0};
+        correlate((correlation){x + j * model->stride, w, rgd_min(POOL_CHAIN, model->patches - j),
+                                model->stride, model->dim, 1, bias},
+                  (ending){&part, model->activation}, slopes + j);
+        total.outputs += part.outputs, total.slopes += part.slopes;
     }
     return total;
 }
 
-// For the run whose units are the columns from `column` on: turns a group's z into the slopes, and
-// returns each row's share of its error. Their product is dF/dz, but the share is the same for all
-// of a row's patches, so it can be applied after the sum over them.
-SPECIALISED vector pool(const row_groups *groups, int64_t group, int column, vector *z,
-                        lane_sums *sums) {
+// For the run whose units are the columns from `column` on: returns each row's share of its error.
+// Times a slope that is dF/dz, but the share is the same for all of a row's patches, so it can be
+// applied after the sum over them.
+SPECIALISED vector share_errors(const row_groups *groups, int64_t group, const activated *units,
+                                lane_sums *sums) {
     const rgd_model *model = &groups->model;
-    vector total = {0}, slopes[BAND];
-    for (int unit = 0; unit < model->units; unit++, z += model->patches) {
-        const real bias = column_bias(groups, column + unit);
-        const activated pooled = pool_unit(model->activation, model->patches, bias, z);
-        total += pooled.outputs, slopes[unit] = pooled.slopes;
-    }
+    vector total = units[0].outputs;
+    for (int unit = 1; unit < model->units; unit++)
+        total += units[unit].outputs;
     const real patches = (real)model->patches;
     const vector shares =
-        record_errors(LANES, 0, groups, group, total / patches, &sums[column]) * (1 / patches);
+        record_errors(LANES, 0, groups, group, total / patches, sums) * (1 / patches);
     for (int unit = 0; unit < model->units; unit++)
-        sums[column + unit].slopes += slopes[unit] * shares;
+        sums[unit].slopes += units[unit].slopes * shares;
     return shares;
 }
 
@@ -131,21 +146,51 @@ SPECIALISED void short_filters(const row_groups groups, vector *memory, real *g,
         const sample *x = groups.x + group * groups.row_length;
         turn_sideways(x, offsets, groups.row_length, side.x);
         for (int c = 0; c < groups.columns; c += units) {
+            activated pooled[BAND];
             for (int u = 0; u < units; u++)
-                correlate(NULL,
-                          (correlation){side.x, side.w + (c + u) * dim, patches, stride, dim, 1},
-                          side.z + u * patches);
-            const vector shares = pool(&groups, group, c, side.z, sums);
+                pooled[u] = project_sideways(&groups.model, side.x, side.w + (c + u) * dim,
+                                             column_bias(&groups, c + u), side.z + u * patches);
+            const ending scaled = {.scale = share_errors(&groups, group, pooled, sums + c)};
             for (int u = 0; u < units; u++)
-                correlate(&shares,
-                          (correlation){side.x, side.z + u * patches, dim, 1, patches, stride},
-                          side.g + (c + u) * dim);
+                correlate((correlation){side.x, side.z + u * patches, dim, 1, patches, stride},
+                          scaled, side.g + (c + u) * dim);
         }
     }
     for (int c = 0; c < groups.columns; c++)
         for (int64_t t = 0; t < dim; t++)
             for (int i = 0; i < LANES; i++)
                 g[c * rgd_column_length(&groups.model) + t] += side.g[c * dim + t][i];
+}
+
+// As project_sideways.
+SPECIALISED activated project_in_place(const row_groups *groups, const sample *x,
+                                       const int64_t *offsets, int column, vector *slopes) {
+    const rgd_model *model = &groups->model;
+    for (int64_t j = 0; j < model->patches; j++)
+        project_patches((patch_list){x + j * model->stride, offsets, LANES, model->dim},
+                        column_weights(groups, column), (real *)&slopes[j]);
+    const real bias = column_bias(groups, column);
+    activated total = {0};
+    for (int64_t first = 0; first < model->patches; first += POOL_CHAIN / 4) {
+        activated part = {0};
+        for (int64_t j = first; j < rgd_min(first + POOL_CHAIN / 4, model->patches); j++)
+            pool_strip(1, model->activation, (vector[]){slopes[j] + bias}, slopes + j, &part);
+        total.outputs += part.outputs, total.slopes += part.slopes;
+    }
+    return total;
+}
+
+// Memory would lie idle during the accumulation, so each patch of it fetches half a stride of the
+// rows that come next.
+SPECIALISED void fetch_half(const sample *start, const int64_t *offsets, int64_t stride,
+                            int64_t j) {
+    enum { LINE_SAMPLES = 64 / sizeof(sample) };
+    for (int64_t t = rgd_round_up(j * stride / 2, LINE_SAMPLES); t < (j + 1) * stride / 2;
+         t += LINE_SAMPLES) {
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            __builtin_prefetch(start + offsets[i] + t);
+    }
 }
 
 // g += the patches of a group's rows, each times its slope and its row's share.
@@ -159,6 +204,7 @@ SPECIALISED void accumulate_in_place(const rgd_model *model, const sample *x,
     for (int64_t j = model->patches - 1; j >= 0; j--) {
         const patch_list rows = {x + j * model->stride, offsets, LANES, model->dim};
         store(r, slopes[j] * shares);
+        fetch_half(x + rgd_input_length(model), offsets, model->stride, model->patches - 1 - j);
         if (rows.dim >= SPARSE_FROM) {
             accumulate_patches(keep_nonzero(rows, r, active_offsets, active), active, g);
             continue;
@@ -179,12 +225,10 @@ SPECIALISED void long_filters(const row_groups groups, vector *z, real *g, lane_
     for (int64_t group = 0; group < groups.count; group++)
         for (int c = 0; c < groups.columns; c += units) {
             const sample *x = groups.x + group * groups.row_length;
+            activated pooled[BAND];
             for (int u = 0; u < units; u++)
-                for (int64_t j = 0; j < model->patches; j++)
-                    project_patches((patch_list){x + j * model->stride, offsets, LANES, model->dim},
-                                    column_weights(&groups, c + u),
-                                    (real *)&z[u * model->patches + j]);
-            const vector shares = pool(&groups, group, c, z, sums);
+                pooled[u] = project_in_place(&groups, x, offsets, c + u, z + u * model->patches);
+            const vector shares = share_errors(&groups, group, pooled, sums + c);
             for (int u = 0; u < units; u++)
                 accumulate_in_place(model, x, offsets, z + u * model->patches, shares,
                                     g + (c + u) * rgd_column_length(model));

@@ -1,19 +1,24 @@
 // Chooses a fused kernel for the shape, and feeds it groups of rows.
 #include "backend/cpu/simd/convnet.h"
+#include "backend/cpu/simd/long_rows.h"
+#include "backend/cpu/simd/many_columns.h"
+#include "backend/cpu/simd/neuron.h"
 #include "backend/cpu/simd/sleep.h"
 #include "backend/cpu/simd/variant.h"
 
 enum {
-    PATCHES_PER_FLUSH = 4096,        // keeps the f32 sums short
-    SHORT_ROW = 4096 / sizeof(real), // up to here a whole group stays in the first-level cache
-    SHORT_FILTER = 512,              // up to here a serial f32 dot product is exact enough
-    FEW_PATCHES = 1 << 14,           // likewise, their mean
-    SIDEWAYS_ROW = 1 << 15,          // a longer one's copy would leave the cache
+    PATCHES_PER_FLUSH = 4096, // keeps the f32 sums short
+    SHORT_FILTER = 512,       // up to here a serial f32 dot product is exact enough
+    FEW_PATCHES = 1 << 14,    // likewise, their mean
+    SIDEWAYS_ROW = 1 << 15,   // a longer one's copy would leave the cache
     SHORT_SHARED_ROW = 16,
+    TINY_ROW = 4 * LANES,                   // not worth listing to skip it
+    SHORT_ROW = 4096 / sizeof(real),        // up to here a group stays in the first-level cache
+    LONG_ROW = (32 << 10) / sizeof(sample), // and up to here, two stay in the second
+    CACHED_ENTRIES = (16 << 20) / sizeof(sample),
 
     LONG_ROWS = 6,
-    SHARED_ROWS = 4,
-    FEW_COLUMNS = 8,
+    FEW_ROWS = GROUP / 2,
 };
 
 // Each is a function of its own, which keeps the compiler's choices for one out of the others.
@@ -39,14 +44,17 @@ SPECIALISED row_groups plain(row_groups groups) {
     }                                                                                              \
     static const kernel name = {run_##name, rows}
 
-KERNEL(ONE_VECTOR, GROUP, short_rows_of_one(plain(groups), LANES, g, sums));
-KERNEL(ONE_SHORT, GROUP, short_rows_of_one(plain(groups), groups.model.dim, g, sums));
-KERNEL(ANY_SHORT, GROUP, short_rows(groups, groups.model.dim, false, g, sums));
+KERNEL(ONE_VECTOR, GROUP, short_rows_of_one(plain(groups), LANES, false, g, sums));
+KERNEL(ONE_TINY, GROUP, short_rows_of_one(plain(groups), groups.model.dim, false, g, sums));
+KERNEL(ONE_SHORT, GROUP, short_rows_of_one(plain(groups), groups.model.dim, true, g, sums));
+KERNEL(ANY_SHORT, GROUP, short_rows(groups, g, sums));
 KERNEL(ONE_LONG, LONG_ROWS, long_rows(groups, LONG_ROWS, 1, g, sums));
-KERNEL(AWAKE_SHORT, GROUP, awake_rows(groups, GROUP, g, sums));
-KERNEL(AWAKE_LONG, LONG_ROWS, awake_rows(groups, LONG_ROWS, g, sums));
-KERNEL(SHARED_LONG, SHARED_ROWS, long_rows(groups, SHARED_ROWS, groups.columns, g, sums));
-KERNEL(MANY_LONG, MOST_GROUP_ROWS, long_rows(groups, MOST_GROUP_ROWS, groups.columns, g, sums));
+KERNEL(ONE_HUGE, FEW_ROWS, long_rows(groups, FEW_ROWS, 1, g, sums));
+KERNEL(AWAKE_SHORT, AWAKE_ROWS, awake_rows(groups, true, g, sums));
+KERNEL(AWAKE_LONG, AWAKE_ROWS, awake_rows(groups, false, g, sums));
+KERNEL(TWO_LONG, FEW_ROWS, long_rows(groups, FEW_ROWS, 2, g, sums));
+KERNEL(SHARED_LONG, FEW_ROWS, long_rows(groups, FEW_ROWS, 0, g, sums));
+KERNEL(MANY_LONG, MANY_ROWS, many_columns(groups, g, sums));
 KERNEL(SIDEWAYS, LANES, short_filters(groups, scratch, g, sums));
 
 KERNEL(PLAIN_SIDEWAYS, LANES, short_filters(plain(groups), scratch, g, sums));
@@ -64,29 +72,43 @@ static const kernel *kernel_for_patches(const rgd_model *model) {
     return rgd_input_length(model) <= SIDEWAYS_ROW ? sideways_for(model) : NULL;
 }
 
-static const kernel *kernel_for(const rgd_pass *pass) {
+static const kernel *kernel_for_one_column(const rgd_pass *pass) {
     const int64_t dim = pass->model.dim;
-    if (pass->model.units > BAND)
-        return NULL;
-    if (pass->model.patches > 1)
-        return kernel_for_patches(&pass->model);
     if (pass->heights)
-        return dim <= SHORT_ROW ? &AWAKE_SHORT : &AWAKE_LONG;
-    if (pass->columns == 1 && dim > SHORT_ROW)
-        return &ONE_LONG;
-    if (pass->columns == 1 && is_plain(&pass->model))
-        return dim <= LANES ? &ONE_VECTOR : &ONE_SHORT;
-    if (dim <= SHORT_SHARED_ROW)
-        return sideways_for(&pass->model);
-    if (dim <= (pass->columns <= FEW_COLUMNS ? SHORT_ROW : SHORT_ROW / 8))
+        return dim <= CHAIN ? &AWAKE_SHORT : &AWAKE_LONG;
+    // From memory, reading without a pause is worth more than sparing the cache.
+    if (dim > (pass->rows * dim > CACHED_ENTRIES ? SHORT_ROW / 2 : SHORT_ROW))
+        return dim <= LONG_ROW ? &ONE_LONG : &ONE_HUGE;
+    if (is_plain(&pass->model))
+        return dim <= LANES ? &ONE_VECTOR : dim <= TINY_ROW ? &ONE_TINY : &ONE_SHORT;
+    return dim <= SHORT_SHARED_ROW ? &SIDEWAYS : &ANY_SHORT;
+}
+
+// `rows` are those that are left.
+static const kernel *kernel_for(const rgd_pass *pass, int64_t rows) {
+    const rgd_model *model = &pass->model;
+    if (model->units > BAND)
+        return NULL;
+    if (model->patches > 1)
+        return kernel_for_patches(model);
+    if (pass->columns == 1)
+        return kernel_for_one_column(pass);
+    if (model->dim <= SHORT_SHARED_ROW)
+        return sideways_for(model);
+    if (model->dim <= (pass->columns <= FEW_COLUMNS ? SHORT_ROW / 2 : SHORT_ROW / 8))
         return &ANY_SHORT;
-    return pass->columns <= FEW_COLUMNS ? &SHARED_LONG : &MANY_LONG;
+    if (pass->columns > FEW_COLUMNS && rows >= MANY_ROWS)
+        return &MANY_LONG;
+    if (model->units > FEW_COLUMNS)
+        return &ANY_SHORT;
+    return pass->columns == 2 ? &TWO_LONG : &SHARED_LONG;
 }
 
 int64_t IN_VARIANT(fused_scratch_bytes)(const rgd_pass *pass) {
-    if (kernel_for(pass) == &IN_PLACE) // dot products are stored a GROUP at a time
+    const kernel *chosen = kernel_for(pass, pass->rows);
+    if (chosen == &IN_PLACE) // dot products are stored a GROUP at a time
         return (pass->model.units * pass->model.patches + GROUP) * VECTOR_BYTES;
-    if (kernel_for(pass) != sideways_for(&pass->model) || pass->rows < LANES)
+    if (chosen != sideways_for(&pass->model) || pass->rows < LANES)
         return 0;
     return sideways_vectors(&pass->model, rgd_min(pass->columns, BAND)) * VECTOR_BYTES;
 }
@@ -116,7 +138,7 @@ static int64_t stretch_for(const kernel *chosen, int64_t rows) {
 
 // Within each stream, so that they are all awake together.
 void IN_VARIANT(group_rows)(const rgd_pass *pass, int64_t first_row, int64_t rows, void *norms) {
-    const kernel *chosen = kernel_for(pass);
+    const kernel *chosen = kernel_for(pass, rows);
     const int64_t stretch = stretch_for(chosen, rows);
     for (int stream = 0; stream < chosen->group_rows; stream++, first_row += stretch)
         positives_first(pass, norms, first_row, first_row + stretch - 1);
@@ -124,14 +146,16 @@ void IN_VARIANT(group_rows)(const rgd_pass *pass, int64_t first_row, int64_t row
 
 int64_t IN_VARIANT(run_fused)(const rgd_pass *pass, int64_t first_row, int64_t rows, void *scratch,
                               real *g, double *sums) {
-    const kernel *chosen = kernel_for(pass);
     const int64_t row_length = rgd_input_length(&pass->model),
                   length = rgd_column_length(&pass->model);
     const int64_t per_flush =
         rgd_clamp(PATCHES_PER_FLUSH / pass->model.patches, 1, GROUPS_PER_FLUSH);
-    const int64_t band = BAND / pass->model.units * pass->model.units;
-    int64_t taken = 0;
-    while (chosen && rows - taken >= chosen->group_rows) {
+    for (int64_t taken = 0;;) {
+        const kernel *chosen = kernel_for(pass, rows - taken);
+        if (!chosen || rows - taken < chosen->group_rows)
+            return taken;
+        const int64_t band =
+            (chosen == &SHARED_LONG ? FEW_COLUMNS : BAND) / pass->model.units * pass->model.units;
         const int64_t stretch = stretch_for(chosen, rows - taken);
         for (int64_t done = 0; done < stretch; done += per_flush)
             for (int64_t column = 0; column < pass->columns; column += band) {
@@ -150,5 +174,4 @@ int64_t IN_VARIANT(run_fused)(const rgd_pass *pass, int64_t first_row, int64_t r
             }
         taken += stretch * chosen->group_rows;
     }
-    return taken;
 }

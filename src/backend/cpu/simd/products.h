@@ -13,22 +13,27 @@ typedef struct {
 // Longer f32 sums would round off more than the default tolerance allows.
 enum { CHAIN = 64 * LANES };
 
-// The dot products of `rows` patches with `columns` columns, at most GROUP in all: [column][row].
+SPECIALISED vector load_for(const int uses, const sample *from) {
+    return uses > 1 ? in_register(load_samples(from)) : load_samples(from);
+}
+
+// The dot products of `rows` patches with one or two columns. Each column has GROUP of `dots`.
 SPECIALISED void dot_group(const int rows, const int columns, const sample *x,
                            const int64_t *offsets, const real *w, int64_t column_length,
-                           int64_t length, real dots[GROUP]) {
-    vector sums[GROUP] = {0};
+                           int64_t length, real *dots) {
+    vector sums[2][GROUP] = {0};
     for (int64_t t = 0; t < length; t += LANES) {
         UNROLL
         for (int i = 0; i < rows; i++) {
-            const vector entries = load_samples(x + offsets[i] + t),
-                         held = columns > 1 ? in_register(entries) : entries;
+            const vector held = load_for(columns, x + offsets[i] + t);
             UNROLL
             for (int c = 0; c < columns; c++)
-                sums[c * rows + i] += held * load(w + c * column_length + t);
+                sums[c][i] += held * load(w + c * column_length + t);
         }
     }
-    sum_lanes(sums, dots);
+    UNROLL
+    for (int c = 0; c < columns; c++)
+        sum_lanes(sums[c], dots + c * GROUP);
 }
 
 // z = X w
@@ -91,18 +96,32 @@ SPECIALISED void accumulate_patches(patch_list patches, const real *r, real *g) 
             accumulate_strip(wide, patches, r, g);
 }
 
-// The patches whose residual is not zero, listed in `offsets` and `residuals` and padded there.
-SPECIALISED patch_list keep_nonzero(patch_list patches, const real *r, int64_t *restrict offsets,
+// Appends a patch to a list of `kept`, and returns the new length. Integers are quicker to test
+// and to store than reals.
+SPECIALISED int64_t keep_if_nonzero(int64_t offset, real r, int64_t kept, int64_t *restrict offsets,
                                     real *restrict residuals) {
-    int64_t kept = 0;
-    for (int64_t i = 0; i < patches.count; i++) {
-        offsets[kept] = patches.offsets[i];
-        residuals[kept] = r[i];
-        kept += r[i] != 0;
-    }
+    __typeof__(_Generic(r, float : (uint32_t)0, double : (uint64_t)0)) bits;
+    memcpy(&bits, &r, sizeof bits);
+    offsets[kept] = offset;
+    memcpy(residuals + kept, &bits, sizeof bits);
+    return kept + (bits << 1 != 0);
+}
+
+// Pads such a list for accumulate_patches.
+SPECIALISED patch_list end_list(patch_list patches, int64_t kept, int64_t *offsets,
+                                real *residuals) {
     memset(offsets + kept, 0, GROUP * sizeof *offsets);
     memset(residuals + kept, 0, GROUP * sizeof *residuals);
     return (patch_list){patches.x, offsets, kept, patches.dim};
+}
+
+// The patches whose residual is not zero, listed in `offsets` and `residuals`.
+SPECIALISED patch_list keep_nonzero(patch_list patches, const real *r, int64_t *offsets,
+                                    real *residuals) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < patches.count; i++)
+        kept = keep_if_nonzero(patches.offsets[i], r[i], kept, offsets, residuals);
+    return end_list(patches, kept, offsets, residuals);
 }
 
 // Moves a gradient into the f64 sums.

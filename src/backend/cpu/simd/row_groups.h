@@ -6,7 +6,7 @@
 #include "backend/cpu/simd/vector.h"
 #include "model/activation.h"
 
-enum { MOST_GROUP_ROWS = 16, BAND = 32 };
+enum { MOST_GROUP_ROWS = 48, BAND = 32 };
 enum { GROUPS_PER_FLUSH = 256 }; // keeps the f32 sums short
 
 // `count` groups. A group's rows lie `stretch` rows apart, and each follows the last group's.

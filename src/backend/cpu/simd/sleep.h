@@ -6,11 +6,12 @@
 // that.
 #pragma once
 
-#include "backend/cpu/simd/neuron.h"
+#include "backend/cpu/simd/both_products.h"
+#include "backend/cpu/simd/row_groups.h"
 #include "model/pass.h"
 #include "model/sleep.h"
 
-enum { MOST_LISTED = GROUPS_PER_FLUSH * GROUP, HEAD_START = 256 }; // rows; bytes
+enum { AWAKE_ROWS = GROUP / 2, MOST_LISTED = GROUPS_PER_FLUSH * AWAKE_ROWS };
 
 // In the order of the groups, so that the list still reads from several distant places at once.
 // Padded with a row that is sure to be there.
@@ -44,49 +45,71 @@ SPECIALISED void sum_slots(const int streams, const row_groups *groups, lane_sum
     sums->squares.part[0][0] = squares, sums->slopes[0] = slopes, sums->active[0] = active;
 }
 
-// The two products take turns, a chunk at a time: the dot products of the next rows that are awake,
-// from memory, and the accumulation of the last that were active, from cache.
-SPECIALISED void awake_rows(const row_groups groups, const int rows, real *g, lane_sums *sums) {
-    const int64_t dim = groups.model.dim;
-    const real bias = column_bias(&groups, 0);
-    int64_t listed[MOST_LISTED + 2 * GROUP], active[MOST_LISTED + GROUP];
-    real residuals[MOST_LISTED + GROUP];
-    const int64_t count = list_awake(rows, &groups, listed);
-    int64_t found = 0, done = 0; // of the active rows
-    for (int64_t first = 0; first < count; first += rows) {
-        int64_t offsets[GROUP];
-        for (int i = 0; i < rows; i++)
-            offsets[i] = listed[first + i] * dim;
-        const bool accumulates = found - done >= rows;
-        double totals[GROUP] = {0};
-        for (int64_t t = 0; t < dim; t += CHUNK) {
-            const int64_t length = rgd_min(CHUNK, dim - t);
-            real dots[GROUP];
-            dot_group(rows, 1, groups.x + t, offsets, groups.weights + t, 0, length, dots);
-            for (int i = 0; i < GROUP; i++)
-                totals[i] += dots[i];
-            for (int i = 0; i < rows && dim > CHUNK; i++) // a new row is a new stream
-                prefetch(groups.x + (t + CHUNK < dim ? offsets[i] + t + CHUNK
-                                                     : listed[first + rows + i] * dim),
-                         HEAD_START);
-            if (accumulates)
-                accumulate_group(rows, (patch_list){groups.x + t, active + done, rows, length},
-                                 residuals + done, g + t);
-        }
-        done += accumulates ? rows : 0;
-        for (int i = 0; i < rgd_min(rows, count - first); i++) {
-            const int64_t row = listed[first + i];
-            const real z = groups.heights[row] = (real)totals[i] + bias;
-            active[found] = offsets[i], residuals[found] = z - groups.y[row];
-            found += !(z <= 0);
-        }
+// The active rows queue up, and are accumulated a whole group at a time while others are projected.
+typedef struct {
+    int64_t found, done, offsets[MOST_LISTED + 1];
+    real residuals[MOST_LISTED + 1];
+} queue;
+
+SPECIALISED void enqueue(const row_groups *groups, const int64_t *rows, int64_t count,
+                         queue *active) {
+    for (int64_t i = 0; i < count; i++) {
+        const real z = groups->heights[rows[i]];
+        active->offsets[active->found] = rows[i] * groups->model.dim;
+        active->residuals[active->found] = z - groups->y[rows[i]];
+        active->found += !(z <= 0);
     }
-    for (int i = 0; i < rows && found > 0; i++)
-        active[found + i] = active[found - 1], residuals[found + i] = 0;
-    for (; done < found; done += rows)
-        accumulate_group(rows, (patch_list){groups.x, active + done, rows, dim}, residuals + done,
-                         g);
-    sum_slots(rows, &groups, sums);
+}
+
+SPECIALISED backlog dequeue(queue *active, int64_t count) {
+    const backlog due = {
+        (int)count, active->offsets + active->done, {active->residuals + active->done}};
+    active->done += count;
+    return due;
+}
+
+// Sets the heights of the first AWAKE_ROWS of `rows` to their z.
+SPECIALISED void take_turn(const row_groups *groups, const bool one_piece, const int64_t *rows,
+                           backlog due, real *g) {
+    const int64_t dim = groups->model.dim;
+    int64_t offsets[AWAKE_ROWS];
+    for (int i = 0; i < AWAKE_ROWS; i++)
+        offsets[i] = rows[i] * dim;
+    const piece whole = {groups->x, offsets, groups->weights, g, .length = dim};
+    const loop_shape shape = {AWAKE_ROWS, 1, .whole_groups = true};
+    real dots[GROUP];
+    double totals[GROUP] = {0};
+    if (one_piece)
+        both_products(shape, whole, due, dots);
+    for (int64_t t = 0; t < dim && !one_piece; t += CHAIN) {
+        for (int i = 0; i < AWAKE_ROWS && t + CHAIN >= dim; i++) // a new row is a new stream
+            prefetch(groups->x + rows[AWAKE_ROWS + i] * dim, HEAD_START);
+        add_products(shape, piece_at(whole, t, dim, CHAIN), due, totals);
+    }
+    const real bias = column_bias(groups, 0);
+    for (int i = 0; i < AWAKE_ROWS; i++)
+        groups->heights[rows[i]] = (one_piece ? dots[i] : (real)totals[i]) + bias;
+}
+
+SPECIALISED void awake_rows(const row_groups groups, const bool one_piece, real *g,
+                            lane_sums *sums) {
+    int64_t listed[MOST_LISTED + 2 * GROUP], queued = 0;
+    const int64_t count = list_awake(AWAKE_ROWS, &groups, listed);
+    queue active; // too large to clear
+    active.found = active.done = 0;
+    // Short rows join the queue a turn late, or each turn would wait for the end of the last.
+    const int64_t lag = one_piece ? AWAKE_ROWS : 0;
+    for (int64_t first = 0; first < count; first += AWAKE_ROWS) {
+        if (first > lag) {
+            enqueue(&groups, listed + queued, AWAKE_ROWS, &active);
+            queued += AWAKE_ROWS;
+        }
+        const bool full = active.found - active.done >= AWAKE_ROWS;
+        take_turn(&groups, one_piece, listed + first, dequeue(&active, full ? AWAKE_ROWS : 0), g);
+    }
+    enqueue(&groups, listed + queued, count - queued, &active);
+    clear_backlog(dequeue(&active, active.found - active.done), 0, groups.x, groups.model.dim, g);
+    sum_slots(AWAKE_ROWS, &groups, sums);
 }
 
 static inline void swap_reals(real *a, real *b) {

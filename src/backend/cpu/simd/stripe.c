@@ -40,12 +40,36 @@ void IN_VARIANT(project_stripe)(const rgd_pass *pass, int64_t first, double *z) 
         z[i] = i < stripe.count ? dots[i] : dot_row(stripe.x + offsets[i], w, stripe.dim);
 }
 
+// So few rows would not repay a gradient of their own.
+SPECIALISED void add_to_sums(const int rows, patch_list stripe, const real *r,
+                             double *restrict sums) {
+    for (int64_t t = 0; t < stripe.dim; t += LANES) {
+        vector total = {0};
+        UNROLL
+        for (int i = 0; i < rows; i++)
+            total += r[i] * load_samples(stripe.x + stripe.offsets[i] + t);
+        UNROLL
+        for (int part = 0; part < PARTS; part++) {
+            doubles held;
+            memcpy(&held, sums + t + part * PART_LANES, sizeof held);
+            held += widen_part(total, part);
+            memcpy(sums + t + part * PART_LANES, &held, sizeof held);
+        }
+    }
+}
+
 void IN_VARIANT(accumulate_stripe)(const rgd_pass *pass, int64_t first, const void *residuals) {
     int64_t offsets[RGD_SHORT_MATRIX + GROUP] = {0};
+    const patch_list stripe = stripe_of(pass, first, offsets);
+    UNROLL
+    for (int rows = 1; rows <= GROUP / 2; rows++)
+        if (stripe.count == rows) {
+            add_to_sums(rows, stripe, residuals, pass->sums + first);
+            return;
+        }
     real r[RGD_SHORT_MATRIX + GROUP] = {0};
     _Alignas(64) real g[RGD_STRIPE] = {0};
     memcpy(r, residuals, (size_t)pass->rows * sizeof *r);
-    const patch_list stripe = stripe_of(pass, first, offsets);
     // A few rows at a time, which the hardware can prefetch.
     for (int64_t i = 0; i < stripe.count; i += GROUP)
         accumulate_patches(

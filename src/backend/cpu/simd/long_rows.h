@@ -1,0 +1,79 @@
+// The fused pass of a few columns on rows that outgrow the first-level cache. Each group is
+// accumulated while the next is projected.
+#pragma once
+
+#include "backend/cpu/simd/both_products.h"
+#include "backend/cpu/simd/row_groups.h"
+
+enum { FEW_COLUMNS = 8 };
+enum { CHUNK = 1024 / sizeof(real) }; // of each row, that several columns find in cache
+
+// Of one group, for one column or either of a pair.
+typedef struct {
+    int count;
+    int64_t offsets[GROUP];
+    real residuals[2][GROUP];
+} active_rows;
+
+SPECIALISED backlog backlog_of(const active_rows *rows) {
+    return (backlog){rows->count, rows->offsets, {rows->residuals[0], rows->residuals[1]}};
+}
+
+// Their offsets are from the group after, which starts `dim` entries on.
+SPECIALISED void list_active(const int rows, const int64_t *offsets, int64_t dim, const real *first,
+                             const real *second, active_rows *list) {
+    int count = 0;
+    for (int i = 0; i < rows; i++) {
+        list->offsets[count] = offsets[i] - dim;
+        list->residuals[0][count] = first[i], list->residuals[1][count] = second[i];
+        count += (first[i] != 0) | (second[i] != 0);
+    }
+    list->count = count;
+}
+
+// The columns go in pairs. `totals` has GROUP for each.
+SPECIALISED void take_group(const row_groups *groups, const int rows, const int columns,
+                            const bool shared, piece whole, const active_rows *last,
+                            double (*totals)[GROUP]) {
+    const int64_t dim = groups->model.dim, span = shared ? CHUNK : CHAIN;
+    for (int64_t t = 0; t < dim; t += span)
+        for (int c = 0; c < columns; c += 2) {
+            piece p = piece_at(whole, t, dim, span);
+            p.w += c * p.column_length, p.g += c * p.column_length;
+            for (int i = 0; i < SHARED_FETCHES; i++)
+                p.upcoming[i] = p.x + p.offsets[(c + i) % rows] + t + span;
+            if (c + 1 < columns)
+                add_products((loop_shape){rows, 2, shared}, p, backlog_of(&last[c / 2]),
+                             totals[c / 2]);
+            else
+                add_products((loop_shape){rows, 1, shared}, p, backlog_of(&last[c / 2]),
+                             totals[c / 2]);
+        }
+}
+
+// `fixed_columns` is 1 or 2, or 0 for more.
+SPECIALISED void long_rows(const row_groups groups, const int rows, const int fixed_columns,
+                           real *g, lane_sums *sums) {
+    const int64_t dim = groups.model.dim, column_length = rgd_column_length(&groups.model);
+    const int columns = fixed_columns ? fixed_columns : groups.columns;
+    const int units = columns == 1 ? 1 : (int)groups.model.units;
+    int64_t offsets[GROUP];
+    find_offsets(rows, &groups, offsets);
+    active_rows last[FEW_COLUMNS / 2] = {0};
+    const sample *x = groups.x;
+    for (int64_t group = 0; group < groups.count; group++, x += dim) {
+        double totals[FEW_COLUMNS / 2][GROUP] = {0};
+        take_group(&groups, rows, columns, !fixed_columns,
+                   (piece){x, offsets, groups.weights, g, column_length}, last, totals);
+        real z[FEW_COLUMNS][MOST_GROUP_ROWS];
+        for (int c = 0; c < columns; c++)
+            for (int i = 0; i < rows; i++)
+                z[c][i] = (real)totals[c / 2][c % 2 * rows + i];
+        for (int c = 0; c < columns; c += units)
+            group_residuals(rows, units, &groups, group, c, z + c, sums + c);
+        for (int c = 0; c < columns; c += 2)
+            list_active(rows, offsets, dim, z[c], z[rgd_min(c + 1, columns - 1)], &last[c / 2]);
+    }
+    for (int c = 0; c < columns; c++)
+        clear_backlog(backlog_of(&last[c / 2]), c % 2, x, dim, g + c * column_length);
+}

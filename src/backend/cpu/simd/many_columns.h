@@ -1,0 +1,101 @@
+// The fused pass of many columns, where arithmetic binds. The weights and the gradient outgrow the
+// caches, so a group has many rows to repay each visit to them.
+#pragma once
+
+#include "backend/cpu/simd/both_products.h"
+#include "backend/cpu/simd/row_groups.h"
+
+enum { MANY_ROWS = MOST_GROUP_ROWS, TALL = 6 };
+enum { SLICE = 512 / sizeof(real), SLICE_PITCH = SLICE + 64 / sizeof(sample) };
+
+// The rows of the last group that one column has yet to accumulate.
+typedef struct {
+    int64_t count, offsets[MANY_ROWS + GROUP];
+    real residuals[MANY_ROWS + GROUP];
+} column_backlog;
+
+// Rows a multiple of 4 kB apart would overflow the cache sets that they share.
+SPECIALISED void copy_slice(const sample *x, const int64_t *offsets, int64_t length, sample *copy) {
+    for (int i = 0; i < MANY_ROWS; i++)
+        for (int64_t t = 0; t < length; t += LINE) {
+            UNROLL
+            for (int part = 0; part < LINE; part += LANES) {
+                vector bits = {0};
+                memcpy(&bits, x + offsets[i] + t + part, LANES * sizeof *x);
+                bits = in_register(bits); // or this becomes a slow call of memcpy
+                memcpy(copy + i * SLICE_PITCH + t + part, &bits, LANES * sizeof *x);
+            }
+        }
+}
+
+// Adds the dot products of TALL rows with `wide` columns to their totals, from row `first` on.
+SPECIALISED void add_dots(const int wide, patch_list rows, int first, const real *w,
+                          int64_t column_length, double (*totals)[MANY_ROWS + GROUP]) {
+    real dots[2 * GROUP];
+    dot_group(TALL, wide, rows.x, rows.offsets + first, w, column_length, rows.dim, dots);
+    UNROLL
+    for (int c = 0; c < wide; c++) {
+#pragma omp simd
+        for (int i = 0; i < GROUP; i++) // those past TALL are zero
+            totals[c][first + i] += dots[c * GROUP + i];
+    }
+}
+
+// A few rows at a time stay in the first-level cache, and the columns go past them in pairs.
+SPECIALISED void project_span(int columns, patch_list rows, const real *w, int64_t column_length,
+                              double (*totals)[MANY_ROWS + GROUP]) {
+    for (int first = 0; first < MANY_ROWS; first += TALL) {
+        int c = 0;
+        for (; c + 2 <= columns; c += 2)
+            add_dots(2, rows, first, w + c * column_length, column_length, totals + c);
+        if (c < columns)
+            add_dots(1, rows, first, w + c * column_length, 0, totals + c);
+    }
+}
+
+// The two products take turns: the dot products of one group, from memory, and the accumulation of
+// the active rows of the last, from cache.
+SPECIALISED void many_columns(const row_groups groups, real *g, lane_sums *sums) {
+    const int64_t dim = groups.model.dim, column_length = rgd_column_length(&groups.model);
+    const int columns = groups.columns, units = (int)groups.model.units;
+    int64_t offsets[MANY_ROWS], copy_offsets[MANY_ROWS];
+    _Alignas(64) sample copy[MANY_ROWS * SLICE_PITCH];
+    find_offsets(MANY_ROWS, &groups, offsets);
+    for (int64_t i = 0; i < MANY_ROWS; i++)
+        copy_offsets[i] = i * SLICE_PITCH;
+    column_backlog active[BAND];
+
+    // One turn more than there are groups, to accumulate the last.
+    for (int64_t group = 0; group <= groups.count; group++) {
+        const sample *x = groups.x + group * dim;
+        double totals[BAND][MANY_ROWS + GROUP];
+        memset(totals, 0, columns * sizeof *totals);
+        for (int64_t t = 0; t < dim; t += SLICE) {
+            if (group < groups.count && t % CHAIN == 0)
+                project_span(columns,
+                             (patch_list){x + t, offsets, MANY_ROWS, rgd_min(CHAIN, dim - t)},
+                             groups.weights + t, column_length, totals);
+            if (group == 0)
+                continue;
+            const int64_t length = rgd_min(SLICE, dim - t);
+            copy_slice(x - dim + t, offsets, length, copy);
+            for (int c = 0; c < columns; c++) {
+                for (int i = c; i < MANY_ROWS; i += columns) // or memory would lie idle
+                    prefetch(x + offsets[i] + t + CHAIN, SLICE * sizeof(sample));
+                accumulate_patches((patch_list){copy, active[c].offsets, active[c].count, length},
+                                   active[c].residuals, g + c * column_length + t);
+            }
+        }
+        if (group == groups.count)
+            return;
+        real z[BAND][MANY_ROWS];
+        for (int c = 0; c < columns; c++)
+            for (int i = 0; i < MANY_ROWS; i++)
+                z[c][i] = (real)totals[c][i];
+        for (int c = 0; c < columns; c += units)
+            group_residuals(MANY_ROWS, units, &groups, group, c, z + c, sums + c);
+        const patch_list all = {copy, copy_offsets, MANY_ROWS, dim};
+        for (int c = 0; c < columns; c++)
+            active[c].count = keep_nonzero(all, z[c], active[c].offsets, active[c].residuals).count;
+    }
+}
