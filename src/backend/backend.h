@@ -69,6 +69,9 @@ typedef struct {
     // Optional: all three in one reading of X. False for a shape not served.
     bool (*fused_pass)(rgd_backend *, const rgd_pass *);
 
+    // Optional: a copy of x that makes fused passes quicker, for the caller to release; or NULL.
+    void *(*pack)(rgd_backend *, const rgd_pass *);
+
     void (*raise_heights)(rgd_backend *, const rgd_sleepers *); // needed with it
     // Optional: reorders the samples of a pass with heights, and their norms, so that the rows that
     // will end up asleep, whose labels are not positive, lie together.

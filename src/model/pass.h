@@ -31,8 +31,9 @@ typedef struct {
     const rgd_run_state *runs; // if given, a pass may be skipped once they have all stopped
     bool adds;                 // to the sums, rather than replacing them
     int64_t step;              // of the descent, which may decide the samples
-    void
-        *heights; // if given, rows that sleep count as inactive, and the others' heights may be set
+    // If given, rows that sleep count as inactive, and the others' heights may be set.
+    void *heights;
+    const void *packed; // if given, what the back end's `pack` made of just this x
 } rgd_pass;
 
 RGD_SHARED int64_t rgd_runs_in(const rgd_pass *pass) {

@@ -8,8 +8,11 @@
 static void destroy(rgd_source *source) {
     rgd_sampled *sampled = (rgd_sampled *)source;
     rgd_backend *backend = source->backend;
-    void *const held[] = {sampled->borrowed ? NULL : sampled->x, sampled->y,
-                          sampled->block_x.memory, sampled->block_y.memory,
+    void *const held[] = {sampled->borrowed ? NULL : sampled->x,
+                          sampled->y,
+                          sampled->packed,
+                          sampled->block_x.memory,
+                          sampled->block_y.memory,
                           sampled->scratch.memory};
     for (int i = 0; i < RGD_LENGTH(held); i++)
         backend->ops->release(backend, held[i]);

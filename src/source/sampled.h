@@ -15,6 +15,7 @@ typedef struct {
     int64_t set;             // the one that x and y hold
     void *x;                 // the rows that are kept
     void *y;                 // their labels, and those of the rest if every pass needs them
+    void *packed;            // x again, where the back end finds that worth it
     int64_t labelled;
     bool borrowed;    // x is the user's own memory
     int64_t passable; // of the rows that are kept, those with enough slack behind them for a pass

@@ -59,11 +59,21 @@ rgd_pass rgd_sampled_fill(rgd_sampled *sampled, int64_t first) {
     return (rgd_pass){*model, rows, x, y};
 }
 
+// Made at the first gradient, which many uses of a set never come to.
+static const void *packed_rows(rgd_sampled *sampled, const rgd_pass *kept) {
+    rgd_backend *backend = sampled->source.backend;
+    if (!sampled->packed && backend->ops->pack && backend->engine.route == RGD_ROUTE_FUSED &&
+        !sampled->schedule.fresh_every && !sampled->schedule.sleeps)
+        sampled->packed = backend->ops->pack(backend, kept);
+    return sampled->packed;
+}
+
 static void take_whole_set(rgd_sampled *sampled, rgd_pass query, route *take) {
     rgd_backend *backend = sampled->source.backend;
     if (sampled->passable > 0) {
-        const rgd_pass kept = rgd_kept_rows(&sampled->source, query);
-
+        rgd_pass kept = rgd_kept_rows(&sampled->source, query);
+        if (take == rgd_gradient_pass)
+            kept.packed = packed_rows(sampled, &kept);
         take(backend, &kept, &sampled->scratch);
         query.adds = true;
     }

@@ -230,6 +230,7 @@ static const rgd_backend_operations OPERATIONS = {
     .accumulate = rgd_cpu_accumulate,
     .spread = rgd_cpu_spread,
     .fused_pass = rgd_cpu_fused_pass,
+    .pack = rgd_cpu_pack,
     .raise_heights = raise_heights,
     .group_rows = rgd_cpu_group_rows,
     .update = update,

@@ -23,6 +23,8 @@ static inline int64_t rgd_sums_length(const rgd_cpu_job *job) {
     return job->stages & RGD_ACCUMULATE ? rgd_column_length(&job->pass->model) : RGD_SLOT_COUNT;
 }
 
+enum { RGD_WHOLE_GROUPS = 48 };                    // rows: a multiple of every kernel's group
+enum { RGD_LONGEST_PACKED_ROW = 64 };              // two panels of it stay in the first-level cache
 enum { RGD_SHORT_MATRIX = 96, RGD_STRIPE = 2048 }; // the most rows; entries
 
 typedef struct {
@@ -35,6 +37,7 @@ typedef struct {
     void (*project_stripe)(const rgd_pass *pass, int64_t first, double *z);
     void (*accumulate_stripe)(const rgd_pass *pass, int64_t first, const void *residuals);
     void (*blend)(void *values, double keep, const double *sums, double scale, int64_t count);
+    void (*pack)(const rgd_pass *pass, void *packed); // into the working precision
     void (*row_norms)(const void *x, int64_t rows, int64_t length, void *norms);
     rgd_rise (*find_rise)(const rgd_sleepers *sleepers);
     void (*raise_heights)(const rgd_sleepers *sleepers, rgd_rise rise, int64_t first, int64_t rows);

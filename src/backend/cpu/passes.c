@@ -7,8 +7,6 @@
 
 enum { MAX_BLOCKS = 256, MIN_BLOCK_PATCHES = 256, SUMS_PER_TASK = 4096 };
 
-enum { WHOLE_GROUPS = 48 }; // rows: a multiple of every kernel's group
-
 typedef struct {
     const cpu_backend *cpu;
     const rgd_cpu_job *job;
@@ -25,7 +23,7 @@ static int64_t count_blocks(const rgd_cpu_job *job) {
         rgd_max(2, pass->rows * rgd_input_length(&pass->model) / rgd_sums_length(job) /
                        (MIN_BLOCK_PATCHES * pass->columns));
     const int64_t most = rgd_min(rgd_min(worth_a_thread, affordable),
-                                 rgd_max(rgd_min(2, pass->rows), pass->rows / WHOLE_GROUPS));
+                                 rgd_max(rgd_min(2, pass->rows), pass->rows / RGD_WHOLE_GROUPS));
     int64_t blocks = 1;
     while (blocks < MAX_BLOCKS && 2 * blocks <= most)
         blocks *= 2;
@@ -34,7 +32,7 @@ static int64_t count_blocks(const rgd_cpu_job *job) {
 
 static int64_t block_start(const blocked_job *work, int64_t block) {
     const int64_t rows = work->job->pass->rows,
-                  unit = rows >= work->blocks * WHOLE_GROUPS ? WHOLE_GROUPS : 1;
+                  unit = rows >= work->blocks * RGD_WHOLE_GROUPS ? RGD_WHOLE_GROUPS : 1;
     return block == work->blocks ? rows : rgd_part(rows / unit, work->blocks, block).first * unit;
 }
 
@@ -165,6 +163,19 @@ bool rgd_cpu_fused_pass(rgd_backend *backend, const rgd_pass *pass) {
                        pass->columns * rgd_column_length(&pass->model) * (int)sizeof(double));
     run_job(backend, (rgd_cpu_job){pass, RGD_FUSED, NULL, NULL});
     return true;
+}
+
+void *rgd_cpu_pack(rgd_backend *backend, const rgd_pass *pass) {
+    enum { MOST_BYTES = 1 << 21 }; // beyond the nearer caches it gains nothing
+    const rgd_model *model = &pass->model;
+    const int64_t bytes = rgd_bytes(backend, pass->rows * model->dim);
+    if (model->patches > 1 || model->units > 1 || model->dim > RGD_LONGEST_PACKED_ROW ||
+        pass->rows < RGD_WHOLE_GROUPS || bytes > MOST_BYTES)
+        return NULL;
+    void *packed = backend->ops->allocate(backend, bytes);
+    if (packed)
+        ((cpu_backend *)backend)->kernels->pack(pass, packed);
+    return packed;
 }
 
 static void group_block(const void *context, int64_t block, int thread) {

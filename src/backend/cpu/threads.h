@@ -5,8 +5,6 @@
 #include "backend/cpu/kernels.h"
 #include "base/range.h"
 
-#include <omp.h>
-
 typedef struct {
     rgd_backend base;
     const rgd_cpu_kernels *kernels;
@@ -16,19 +14,21 @@ typedef struct {
 
 enum { MIN_BLOCK_WORK = 1 << 15 }; // entries; less is not worth a thread
 
-// Calls task(context, index, thread) for each index. Even a team of one costs OpenMP as much as a
-// tenth of a small problem's step, so a lone task runs outside it.
-static inline void in_parallel(const cpu_backend *cpu, int64_t count,
-                               void (*task)(const void *, int64_t, int), const void *context) {
+typedef void parallel_task(const void *context, int64_t index, int thread);
+
+// threads.c
+void rgd_cpu_share_out(int threads, int64_t count, parallel_task *task, const void *context);
+
+// Calls the task for each index. Even a team of one costs OpenMP as much as a tenth of a small
+// problem's step, so a lone task runs outside it.
+static inline void in_parallel(const cpu_backend *cpu, int64_t count, parallel_task *task,
+                               const void *context) {
     const int threads = (int)rgd_min(cpu->base.engine.threads, count);
-    if (threads == 1) {
+    if (threads > 1)
+        rgd_cpu_share_out(threads, count, task, context);
+    else
         for (int64_t index = 0; index < count; index++)
             task(context, index, 0);
-        return;
-    }
-#pragma omp parallel for num_threads(threads) schedule(static)
-    for (int64_t index = 0; index < count; index++)
-        task(context, index, omp_get_thread_num());
 }
 
 // spares.c
@@ -42,4 +42,5 @@ void rgd_cpu_residual(rgd_backend *backend, const rgd_pass *pass, void *z, void 
 void rgd_cpu_accumulate(rgd_backend *backend, const rgd_pass *pass, const void *z);
 void rgd_cpu_spread(rgd_backend *backend, const rgd_pass *pass, const void *z, const void *errors);
 bool rgd_cpu_fused_pass(rgd_backend *backend, const rgd_pass *pass);
+void *rgd_cpu_pack(rgd_backend *backend, const rgd_pass *pass);
 void rgd_cpu_group_rows(rgd_backend *backend, const rgd_pass *pass, void *norms);

@@ -132,6 +132,12 @@ static void run_tile(const rgd_cpu_job *job, const workspace *space, int64_t fir
 
 void IN_VARIANT(run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t rows, double *sums,
                            void *memory) {
+    if (job->stages == RGD_FUSED && job->pass->packed) {
+        const int64_t taken = IN_VARIANT(run_packed)(job->pass, first_row, rows, sums);
+        first_row += taken, rows -= taken;
+    }
+    if (rows == 0)
+        return;
     const rgd_model *model = &job->pass->model;
     const workspace space = lay_out(job, (uintptr_t)memory);
     const int64_t sum_count = job->pass->columns * rgd_column_length(model);

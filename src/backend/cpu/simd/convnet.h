@@ -17,17 +17,6 @@ static inline int64_t sideways_vectors(const rgd_model *model, int64_t columns) 
            2 * columns * model->dim;
 }
 
-SPECIALISED void turn_sideways(const sample *x, const int64_t *offsets, int64_t length,
-                               vector *to) {
-    for (int64_t t = 0; t < length; t += LANES) {
-        vector square[LANES];
-        UNROLL
-        for (int i = 0; i < LANES; i++)
-            square[i] = load_samples(x + offsets[i] + t);
-        transpose(square, to + t);
-    }
-}
-
 // Turns a few patches' z into their slopes, and adds up both those and the outputs.
 SPECIALISED void pool_strip(const int wide, rgd_activation activation, const vector *z,
                             vector *slopes, activated *total) {

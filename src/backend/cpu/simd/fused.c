@@ -122,12 +122,7 @@ static void run_groups(const kernel *chosen, row_groups groups, void *scratch, r
     const int64_t length = rgd_column_length(&groups.model);
     for (int c = 0; c < groups.columns; c++) {
         flush_gradient(g + c * length, groups.model.dim, sums + c * length);
-        double *slots = sums + c * length + rgd_slot(&groups.model, RGD_BIAS);
-        for (int i = 0; i < LANES; i++) {
-            slots[RGD_BIAS] += lanes[c].slopes[i];
-            slots[RGD_SQUARED_ERRORS] += lanes[c].squares.part[i / PART_LANES][i % PART_LANES];
-            slots[RGD_ACTIVE] += lanes[c].active[i];
-        }
+        flush_slots(&groups.model, &lanes[c], sums + c * length);
     }
 }
 

@@ -31,6 +31,18 @@ SPECIALISED void find_offsets(const int rows, const row_groups *groups, int64_t 
         offsets[i] = i * groups->stretch * groups->row_length;
 }
 
+// Each of LANES rows gets a lane. `to` has room for the length, rounded up to LANES.
+SPECIALISED void turn_sideways(const sample *x, const int64_t *offsets, int64_t length,
+                               vector *to) {
+    for (int64_t t = 0; t < length; t += LANES) {
+        vector square[LANES];
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            square[i] = load_samples(x + offsets[i] + t);
+        transpose(square, to + t);
+    }
+}
+
 SPECIALISED const real *column_weights(const row_groups *groups, int column) {
     return groups->weights + column * rgd_column_length(&groups->model);
 }
@@ -39,8 +51,17 @@ SPECIALISED real column_bias(const row_groups *groups, int column) {
     return column_weights(groups, column)[rgd_slot(&groups->model, RGD_BIAS)];
 }
 
-// Counts in a group's rows from `first` on, given their outputs, and returns f - y. Lanes past the
-// group's last row must have the output 0.
+// Counts some rows in, and returns their f - y.
+SPECIALISED vector count_errors(vector outputs, vector labels, lane_sums *sums) {
+    const vector errors = outputs - labels;
+    UNROLL
+    for (int i = 0; i < PARTS; i++)
+        sums->squares.part[i] += widen_part(errors, i) * widen_part(errors, i);
+    sums->active += (vector)((outputs > 0) & (lane_mask)((vector){0} + 1));
+    return errors;
+}
+
+// The same for a group's rows from `first` on. Lanes past its last row must have the output 0.
 SPECIALISED vector record_errors(const int rows, const int first, const row_groups *groups,
                                  int64_t group, vector outputs, lane_sums *sums) {
     vector labels = {0};
@@ -48,12 +69,16 @@ SPECIALISED vector record_errors(const int rows, const int first, const row_grou
     for (int i = 0; i < LANES; i++)
         if (first + i < rows)
             labels[i] = groups->y[group + (first + i) * groups->stretch];
-    const vector errors = outputs - labels;
-    UNROLL
-    for (int i = 0; i < PARTS; i++)
-        sums->squares.part[i] += widen_part(errors, i) * widen_part(errors, i);
-    sums->active += (vector)((outputs > 0) & (lane_mask)((vector){0} + 1));
-    return errors;
+    return count_errors(outputs, labels, sums);
+}
+
+SPECIALISED void flush_slots(const rgd_model *model, const lane_sums *lanes, double *column) {
+    double *restrict slots = column + rgd_slot(model, RGD_BIAS);
+    for (int i = 0; i < LANES; i++) {
+        slots[RGD_BIAS] += lanes->slopes[i];
+        slots[RGD_SQUARED_ERRORS] += lanes->squares.part[i / PART_LANES][i % PART_LANES];
+        slots[RGD_ACTIVE] += lanes->active[i];
+    }
 }
 
 // For one run on one patch, whose units are the columns from `column` on: turns a group's z = X w

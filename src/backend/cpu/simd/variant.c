@@ -90,6 +90,7 @@ const rgd_cpu_kernels VARIANT = {
     .project_stripe = IN_VARIANT(project_stripe),
     .accumulate_stripe = IN_VARIANT(accumulate_stripe),
     .blend = blend,
+    .pack = IN_VARIANT(pack),
     .group_rows = IN_VARIANT(group_rows),
     .find_rise = find_rise,
     .raise_heights = raise_heights,

@@ -9,6 +9,10 @@ void IN_VARIANT(run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t ro
                            void *workspace);
 void IN_VARIANT(draw)(const rgd_law *law, int64_t first_row, int64_t rows, void *x);
 
+void IN_VARIANT(pack)(const rgd_pass *pass, void *packed);
+// Adds to `sums`, and returns how many of the rows it took, from the first on.
+int64_t IN_VARIANT(run_packed)(const rgd_pass *pass, int64_t first_row, int64_t rows, double *sums);
+
 void IN_VARIANT(update)(const rgd_update *update);
 void IN_VARIANT(project_stripe)(const rgd_pass *pass, int64_t first, double *z);
 void IN_VARIANT(accumulate_stripe)(const rgd_pass *pass, int64_t first, const void *residuals);
