@@ -17,6 +17,7 @@ expect 0 'diverged' "$relugd" train --lr 1e6
 expect 0 'standard error' "$relugd" grad --teacher -1,2 --init 1,1
 expect 0 'x.npy' "$relugd" sample --dim 3 --out data/deep
 expect 0 'cpu ' "$relugd" info
+expect 2 'overflows' timeout 60 "$relugd" bench --dim 100 --samples 1000 --teacher normal:1e12 --activation square
 expect 0 '^relugd [0-9]' "$relugd" --version
 expect 0 'train ' "$relugd" --help
 expect 0 '--teacher-bias=C' "$relugd" train --help

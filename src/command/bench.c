@@ -49,6 +49,10 @@ static void take_steps(workbench *bench, int variant, int64_t repeats) {
     if (rgd_descend(bench->job->source, &method, bench->job->problem.settings.runs, bench->starts,
                     bench->states, NULL, &error) != RGD_OK)
         backend->failure = error;
+    else if (bench->states->evaluations < repeats)
+        rgd_describe(&backend->failure, RGD_BAD_INPUT,
+                     "the loss overflows at the start, so no step can be timed: give a smaller "
+                     "--teacher, or --precision f64");
 }
 
 static void draw_x(workbench *bench, int variant, int64_t repeats) {

@@ -10,9 +10,9 @@
 // -2 ln u for u in (0, 1]. With u = 2^e (1 + f) and 1 + f within a factor sqrt 2 of 1, a Chebyshev
 // fit gives (2f - 2 ln(1 + f)) / f^2.
 RGD_SHARED float rgd_minus_two_log(float u) {
-    const uint32_t root_half = 0x3f3504f3, from_root_half = rgd_float_bits(u) - root_half;
-    const float e = (float)((int32_t)from_root_half >> 23);
-    const float f = rgd_bits_float((from_root_half & 0x7fffff) + root_half) - 1;
+    const uint32_t root_half = 0x3f3504f3;
+    const uint32_t exponent = (rgd_float_bits(u) - root_half) & 0xff800000; // e 2^23
+    const float f = rgd_bits_float(rgd_float_bits(u) - exponent) - 1;
     float p = fmaf(-0.175745308f, f, 0.283192933f);
     p = fmaf(p, f, -0.296695739f);
     p = fmaf(p, f, 0.331769764f);
@@ -20,7 +20,7 @@ RGD_SHARED float rgd_minus_two_log(float u) {
     p = fmaf(p, f, 0.500022948f);
     p = fmaf(p, f, -0.666673422f);
     p = fmaf(p, f, 0.99999994f);
-    return fmaf(fmaf(p, f, -2), f, e * -1.38629436f);
+    return fmaf(fmaf(p, f, -2), f, (float)(int32_t)exponent * (-1.38629436f * 0x1p-23f));
 }
 
 // Chebyshev fits to sin(pi x) and cos(pi x) for |x| <= 1/2.
