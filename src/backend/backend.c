@@ -78,14 +78,13 @@ static void download(rgd_backend *backend, double *to, const void *from, int64_t
         return;
     // Widened in place, from the end, where no value is overwritten before it is read.
     for (int64_t i = count - 1; i >= 0; i--) {
-        float value;
-        rgd_bf16 half;
-        if (size == sizeof value)
-            memcpy(&value, (const char *)to + i * size, sizeof value);
-        else
-            value =
-                rgd_from_bf16(*(rgd_bf16 *)memcpy(&half, (const char *)to + i * size, sizeof half));
-        to[i] = value;
+        union {
+            float single;
+            rgd_bf16 half;
+        } value;
+        memcpy(&value, (const char *)to + i * size,
+               size == sizeof value ? sizeof value : sizeof value.half);
+        to[i] = size == sizeof value ? value.single : rgd_from_bf16(value.half);
     }
 }
 

@@ -69,7 +69,8 @@ typedef struct {
     // Optional: all three in one reading of X. False for a shape not served.
     bool (*fused_pass)(rgd_backend *, const rgd_pass *);
 
-    // Optional: a copy of x that makes fused passes quicker, for the caller to release; or NULL.
+    // Optional: a copy of x that makes fused passes quicker, for the caller to release. NULL
+    // for a shape that would gain nothing.
     void *(*pack)(rgd_backend *, const rgd_pass *);
 
     void (*raise_heights)(rgd_backend *, const rgd_sleepers *); // needed with it

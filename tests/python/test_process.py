@@ -121,7 +121,7 @@ def test_beside_torchs_openmp(python, modules, with_torch):
     printed = python(f"""
         import {modules}
         for _ in range(2):
-            x = torch.randn(4000, 200)
+            x = torch.randn(20000, 200)
             print(relugd.train(x, x.sum(1).relu(), threads=2).stop)
     """)
     assert printed.split() == ["fitted"] * 2

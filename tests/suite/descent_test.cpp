@@ -119,6 +119,8 @@ TEST_P(Repeatable, ARunGivesTheSameBitsAgain) {
 }
 
 TEST(Threads, DoNotChangeABit) {
+    // Enough work to start the team.
+    ASSERT_EQ(Outcome(rgd_grad, "device=cpu dim=3000 samples=3000 threads=2").status, RGD_OK);
     for (const char *problem :
          {"dim=3 samples=100000", "dim=130 samples=4000 inputs=ball bias",
           "dim=1500 samples=2100 route=general", "dim=1500 samples=2100",
@@ -140,6 +142,22 @@ TEST(Precision, LongRowsStillFitInSinglePrecision) {
         rgd_train, Settings("samples=24 steps=0 device=cpu").with("teacher", v).with("init", v));
     EXPECT_EQ(trained.run().stop, RGD_STOP_FITTED);
     EXPECT_GT(trained.run().loss, 0);
+}
+
+// Equal terms all round the same way, which is the worst case for a long sum.
+TEST(Precision, EqualSamplesDoNotPileUpRounding) {
+    for (const auto &[rows, dim, sleep] :
+         {std::tuple(500000, 1, "off"), {30000, 8, "off"}, {200000, 20, "on"}}) {
+        const std::vector<float> x(static_cast<size_t>(rows) * dim, 0.7f), y(rows, 0.1f);
+        const Outcome step(
+            rgd_train, Settings(std::string("device=cpu bias lr=1 tol=0 steps=1 sleep=") + sleep)
+                           .lent("x", {x.data(), RGD_FLOAT, 4, rows, dim, 4L * dim, 4})
+                           .lent("y", {y.data(), RGD_FLOAT, 4, rows, 1, 4, 4})
+                           .with("init", Vector(dim, 1.0 / dim)));
+        const double error = double{0.7f} - 0.1f;
+        EXPECT_NEAR(step.array("bias")[0], -error, 1e-5 * error) << dim;
+        EXPECT_NEAR(step.array("weights")[0], 1.0 / dim - 0.7f * error, 1e-5 * 0.7 * error) << dim;
+    }
 }
 
 ON_DEVICES(SharedRuns, "cuda", "cpu");

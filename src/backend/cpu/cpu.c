@@ -71,7 +71,7 @@ static void draw_share(const void *context, int64_t share, int thread) {
 
 static void draw(rgd_backend *backend, const rgd_law *law, int64_t first_row, int64_t rows,
                  const void *heights, void *x) {
-    const int64_t shares = rgd_min(rows, shares_for(backend, 8 * rows * law->length));
+    const int64_t work = 8 * rows * law->length, shares = rgd_min(rows, shares_for(backend, work));
     const rgd_precision kept = rgd_drawn_precision(backend, law);
     const draw_job job = {INSTRUCTION_SETS[backend->engine.isa].by_precision[kept],
                           law,
@@ -83,7 +83,7 @@ static void draw(rgd_backend *backend, const rgd_law *law, int64_t first_row, in
                           kept == RGD_F64,
                           x};
     if (!rgd_backend_failed(backend))
-        in_parallel((cpu_backend *)backend, shares, draw_share, &job);
+        in_parallel((cpu_backend *)backend, shares, work, draw_share, &job);
 }
 
 typedef struct {
@@ -104,9 +104,9 @@ static void gather_share(const void *context, int64_t share, int thread) {
 
 static void gather(rgd_backend *backend, const rgd_shuffle *order, int64_t first, int64_t rows,
                    int64_t row_bytes, const void *from, void *to) {
-    const int64_t shares = shares_for(backend, rows * (64 + row_bytes / 4));
+    const int64_t work = rows * (64 + row_bytes / 4), shares = shares_for(backend, work);
     const gather_job job = {backend, order, first, rows, row_bytes, shares, from, to};
-    in_parallel((cpu_backend *)backend, shares, gather_share, &job);
+    in_parallel((cpu_backend *)backend, shares, work, gather_share, &job);
 }
 
 typedef struct {
@@ -130,7 +130,7 @@ static void blend(rgd_backend *backend, void *vector, double keep, const double 
                   int64_t count) {
     const blend_job job = {(cpu_backend *)backend, vector, sums, keep, scale, count};
     if (!rgd_backend_failed(backend))
-        in_parallel(job.cpu, rgd_ceil_div(count, MIN_BLOCK_WORK), blend_share, &job);
+        in_parallel(job.cpu, rgd_ceil_div(count, MIN_BLOCK_WORK), count, blend_share, &job);
 }
 
 typedef struct {
@@ -154,7 +154,7 @@ static void row_norms(rgd_backend *backend, const void *x, int64_t rows, int64_t
     const norm_job job = {
         (cpu_backend *)backend, x, rows, length, shares_for(backend, rows * length), norms};
     if (!rgd_backend_failed(backend))
-        in_parallel(job.cpu, job.shares, norm_share, &job);
+        in_parallel(job.cpu, job.shares, rows * length, norm_share, &job);
 }
 
 typedef struct {
@@ -177,7 +177,7 @@ static void raise_heights(rgd_backend *backend, const rgd_sleepers *sleepers) {
         return;
     const raise_job job = {cpu, sleepers, cpu->kernels->find_rise(sleepers),
                            shares_for(backend, sleepers->rows)};
-    in_parallel(cpu, job.shares, raise_share, &job);
+    in_parallel(cpu, job.shares, sleepers->rows, raise_share, &job);
 }
 
 typedef struct {
@@ -194,11 +194,11 @@ static void read_share(const void *context, int64_t share, int thread) {
 }
 
 static void read_memory(rgd_backend *backend, const void *memory, int64_t bytes, int pattern) {
-    const int64_t threads = shares_for(backend, bytes / rgd_x_bytes(backend, 1));
+    const int64_t work = bytes / rgd_x_bytes(backend, 1), threads = shares_for(backend, work);
     const read_job job = {(cpu_backend *)backend, memory, bytes / threads / 64 * 64,
                           2 + 2 * pattern};
     if (!rgd_backend_failed(backend))
-        in_parallel(job.cpu, threads, read_share, &job);
+        in_parallel(job.cpu, threads, work, read_share, &job);
 }
 
 static void update(rgd_backend *backend, const rgd_update *step) {

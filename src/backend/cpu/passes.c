@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MAX_BLOCKS = 256, MIN_BLOCK_PATCHES = 256, SUMS_PER_TASK = 4096 };
+enum { MAX_BLOCKS = 256, MIN_BLOCK_PATCHES = 256, SUMS_PER_TASK = 4096, WIDE_MATRIX = 256 };
 
 typedef struct {
     const cpu_backend *cpu;
@@ -13,11 +13,14 @@ typedef struct {
     int64_t blocks, shares, sum_count, workspace_bytes;
 } blocked_job;
 
+static int64_t work_per_column(const rgd_cpu_job *job) {
+    const rgd_pass *pass = job->pass;
+    return pass->rows * pass->model.patches * (job->stages == RGD_RESIDUAL ? 4 : pass->model.dim);
+}
+
 static int64_t count_blocks(const rgd_cpu_job *job) {
     const rgd_pass *pass = job->pass;
-    const int64_t patches = pass->rows * pass->model.patches;
-    const int64_t worth_a_thread = patches * (job->stages == RGD_RESIDUAL ? 4 : pass->model.dim) /
-                                   MIN_BLOCK_WORK * pass->columns;
+    const int64_t worth_a_thread = work_per_column(job) / MIN_BLOCK_WORK * pass->columns;
     // The blocks' sums must stay small beside X itself.
     const int64_t affordable =
         rgd_max(2, pass->rows * rgd_input_length(&pass->model) / rgd_sums_length(job) /
@@ -89,18 +92,19 @@ static void run_job(rgd_backend *backend, rgd_cpu_job job) {
     if (!rgd_reserve(backend, &cpu->partials, work.blocks * work.sum_count * (int)sizeof(double)) ||
         !rgd_reserve(backend, &cpu->workspaces, threads * work.workspace_bytes))
         return;
-    in_parallel(cpu, threads, run_blocks, &work);
+    in_parallel(cpu, threads, work_per_column(&job) * job.pass->columns, run_blocks, &work);
     if (job.stages & RGD_ACCUMULATE)
-        in_parallel(cpu, rgd_ceil_div(work.sum_count, SUMS_PER_TASK), add_blocks, &work);
+        in_parallel(cpu, rgd_ceil_div(work.sum_count, SUMS_PER_TASK), blocks * work.sum_count,
+                    add_blocks, &work);
     else if (job.stages != RGD_PROJECT)
         add_slots(&work);
 }
 
-// A short, very wide matrix is shared out by stripes instead, in a way just as fixed.
+// A short, wide matrix is shared out by stripes instead, in a way just as fixed. Even a lone stripe
+// is quicker than tiles, which would fill out its few rows to a whole group.
 static int64_t count_stripes(const rgd_pass *pass) {
-    const bool short_and_wide = pass->rows <= RGD_SHORT_MATRIX &&
-                                pass->model.dim >= RGD_STRIPE / 8 && pass->model.patches == 1 &&
-                                pass->columns == 1;
+    const bool short_and_wide = pass->rows <= RGD_SHORT_MATRIX && pass->model.dim >= WIDE_MATRIX &&
+                                pass->model.patches == 1 && pass->columns == 1;
     return short_and_wide ? rgd_ceil_div(pass->model.dim, RGD_STRIPE) : 0;
 }
 
@@ -127,7 +131,7 @@ static void run_product(rgd_backend *backend, rgd_cpu_job job) {
         return;
     const blocked_job work = {.cpu = cpu, .job = &job};
     if (rows * job.pass->model.dim >= 2 * MIN_BLOCK_WORK)
-        in_parallel(cpu, stripes, run_stripe, &work);
+        in_parallel(cpu, stripes, rows * job.pass->model.dim, run_stripe, &work);
     else
         for (int64_t stripe = 0; stripe < stripes; stripe++)
             run_stripe(&work, stripe, 0);
@@ -192,5 +196,5 @@ void rgd_cpu_group_rows(rgd_backend *backend, const rgd_pass *pass, void *norms)
     const rgd_cpu_job job = {pass, RGD_FUSED, norms};
     const blocked_job work = {(cpu_backend *)backend, &job, count_blocks(&job)};
     if (!rgd_backend_failed(backend) && rgd_x_bytes(backend, pass->model.dim) < LONG_ROW_BYTES)
-        in_parallel(work.cpu, work.blocks, group_block, &work);
+        in_parallel(work.cpu, work.blocks, work_per_column(&job), group_block, &work);
 }

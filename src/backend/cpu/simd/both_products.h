@@ -6,11 +6,8 @@
 
 enum { HEAD_START = 256 }; // bytes
 
-SPECIALISED void prefetch(const void *start, const int bytes) {
-    UNROLL
-    for (int offset = 0; offset < bytes; offset += 64)
-        __builtin_prefetch((const char *)start + offset, 0, 2);
-}
+// Each row is a term of its own in the gradient's f32 sums, so fewer groups go between flushes.
+enum { SERIAL_GROUPS = 96 };
 
 // The rows that a column, or either of a pair, has yet to accumulate.
 typedef struct {
@@ -19,7 +16,7 @@ typedef struct {
     const real *residuals[2];
 } backlog;
 
-// Without the other product, and to the same bits.
+// Without the other product. It must round just as accumulate_vector does.
 SPECIALISED void clear_backlog(backlog rows, int column, const sample *x, int64_t dim, real *g) {
     for (int i = 0; i < rows.count; i++) {
         const real residual = rows.residuals[column][i];
@@ -52,12 +49,10 @@ typedef struct {
 // Rows that are a multiple of 4 kB apart share their cache sets, so the two products stay half of
 // that apart. They go round the whole spans of a row, and end together on what is left.
 SPECIALISED piece piece_at(piece p, int64_t first, int64_t dim, const int64_t span) {
-    const int64_t whole = dim / span * span,
-                  shifted = first + 2048 / (int)sizeof(sample) / span * span;
+    const int64_t whole = dim / span * span, apart = 2048 / (int)sizeof(sample) / span * span;
+    const int64_t shifted = first + apart < whole ? first + apart : first + apart - whole;
     p.projected = first, p.length = rgd_min(span, dim - first);
-    p.accumulated = first >= whole || shifted - first > whole ? first
-                    : shifted >= whole                        ? shifted - whole
-                                                              : shifted;
+    p.accumulated = first < whole && apart <= whole ? shifted : first;
     return p;
 }
 

@@ -30,7 +30,7 @@ SPECIALISED void pool_strip(const int wide, rgd_activation activation, const vec
     total->outputs += sum.outputs, total->slopes += sum.slopes;
 }
 
-enum { POOL_CHAIN = 32 * GROUP }; // each level of the f32 sum over patches stays short
+enum { POOL_CHAIN = 64 }; // terms: each level of the f32 sum over patches stays short
 
 // Both products are out[i] = start + the sum over n of factors[n] x[i out_step + n in_step].
 typedef struct {
@@ -88,10 +88,11 @@ SPECIALISED void correlate(correlation c, ending end, vector *out) {
 SPECIALISED activated project_sideways(const rgd_model *model, const vector *x, const vector *w,
                                        real bias, vector *slopes) {
     activated total = {0};
-    for (int64_t j = 0; j < model->patches; j += POOL_CHAIN) {
+    for (int64_t j = 0; j < model->patches; j += POOL_CHAIN * GROUP) {
         activated part = {0};
-        correlate((correlation){x + j * model->stride, w, rgd_min(POOL_CHAIN, model->patches - j),
-                                model->stride, model->dim, 1, bias},
+        correlate((correlation){x + j * model->stride, w,
+                                rgd_min(POOL_CHAIN * GROUP, model->patches - j), model->stride,
+                                model->dim, 1, bias},
                   (ending){&part, model->activation}, slopes + j);
         total.outputs += part.outputs, total.slopes += part.slopes;
     }
@@ -160,9 +161,9 @@ SPECIALISED activated project_in_place(const row_groups *groups, const sample *x
                         column_weights(groups, column), (real *)&slopes[j]);
     const real bias = column_bias(groups, column);
     activated total = {0};
-    for (int64_t first = 0; first < model->patches; first += POOL_CHAIN / 4) {
+    for (int64_t first = 0; first < model->patches; first += POOL_CHAIN) {
         activated part = {0};
-        for (int64_t j = first; j < rgd_min(first + POOL_CHAIN / 4, model->patches); j++)
+        for (int64_t j = first; j < rgd_min(first + POOL_CHAIN, model->patches); j++)
             pool_strip(1, model->activation, (vector[]){slopes[j] + bias}, slopes + j, &part);
         total.outputs += part.outputs, total.slopes += part.slopes;
     }

@@ -5,14 +5,14 @@
 enum { KEPT_OPENINGS = 5 * TILE }; // a longer row's are worked out again for each row
 
 typedef struct {
-    const rgd_law *law;
-    bool across;
-    int64_t quad_vectors; // in a row
-    uint32_t high_word;   // of the rows
     philox_keys keys;
-    int64_t first_kept;
     opening quads[KEPT_OPENINGS], rows[TILE];
     quad_vector tile[TILE];
+    const rgd_law *law;
+    int64_t quad_vectors; // in a row
+    int64_t first_kept;   // of them, in `quads`
+    uint32_t high_word;   // of the rows
+    bool across;          // the loops get it again, as a constant
 } drawing;
 
 // The analyser cannot see that each loop fills all that the next one reads.
@@ -57,9 +57,10 @@ SPECIALISED void add_squares(const quad_vector *quads, const indices *entries_le
         int32_t each[2][2 * WORDS];
         words pairs[2][2];
     } squares;
-    _Pragma("GCC unroll 64") for (int i = 0; i < 4 * WORDS; i++)
+    UNROLL_LANES
+    for (int i = 0; i < 4 * WORDS; i++)
         squares.each[i / (2 * WORDS)][i % (2 * WORDS)] =
-        rgd_fixed_square(quads->values[i / (2 * WORDS)][i % (2 * WORDS)]);
+            rgd_fixed_square(quads->values[i / (2 * WORDS)][i % (2 * WORDS)]);
     words total = {0};
     UNROLL
     for (int i = 0; i < 4; i++)
@@ -182,11 +183,13 @@ static void draw_long_row(drawing *d, int64_t place, sample *x) {
     if (law->radius == 0)
         return;
     const singles scales = (singles){0} + rgd_ball_scale(law->radius, (double)squares);
-    if (BF16) // what was stored has been rounded once already
+    if (BF16) { // what was stored has been rounded once already
         store_long_row(d, &scales, x);
-    else
-        _Pragma("GCC unroll 4") for (int64_t i = 0; i < law->length; i++) x[i] =
-            narrow((float)widen(x[i]) * scales[0]);
+        return;
+    }
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < law->length; i++)
+        x[i] = narrow((float)widen(x[i]) * scales[0]);
 }
 
 // NOLINTEND(clang-analyzer-core.*)

@@ -17,14 +17,14 @@ enum {
     LONG_ROW = (32 << 10) / sizeof(sample), // and up to here, two stay in the second
     CACHED_ENTRIES = (16 << 20) / sizeof(sample),
 
-    LONG_ROWS = 6,
-    FEW_ROWS = GROUP / 2,
+    MORE_STREAMS = 6,
+    FEW_STREAMS = GROUP / 2,
 };
 
 // Each is a function of its own, which keeps the compiler's choices for one out of the others.
 typedef struct {
     void (*run)(row_groups groups, void *scratch, real *g, lane_sums *sums);
-    int group_rows;
+    int group_rows, groups_per_flush;
 } kernel;
 
 // One ReLU unit is the commonest model, and where arithmetic binds it gets kernels that know so.
@@ -37,28 +37,32 @@ SPECIALISED row_groups plain(row_groups groups) {
     return groups;
 }
 
-#define KERNEL(name, rows, call)                                                                   \
+#define KERNEL(name, rows, groups_per_flush, call)                                                 \
     static void run_##name(row_groups groups, void *scratch, real *g, lane_sums *sums) {           \
         (void)scratch;                                                                             \
         call;                                                                                      \
     }                                                                                              \
-    static const kernel name = {run_##name, rows}
+    static const kernel name = {run_##name, rows, groups_per_flush}
 
-KERNEL(ONE_VECTOR, GROUP, short_rows_of_one(plain(groups), LANES, false, g, sums));
-KERNEL(ONE_TINY, GROUP, short_rows_of_one(plain(groups), groups.model.dim, false, g, sums));
-KERNEL(ONE_SHORT, GROUP, short_rows_of_one(plain(groups), groups.model.dim, true, g, sums));
-KERNEL(ANY_SHORT, GROUP, short_rows(groups, g, sums));
-KERNEL(ONE_LONG, LONG_ROWS, long_rows(groups, LONG_ROWS, 1, g, sums));
-KERNEL(ONE_HUGE, FEW_ROWS, long_rows(groups, FEW_ROWS, 1, g, sums));
-KERNEL(AWAKE_SHORT, AWAKE_ROWS, awake_rows(groups, true, g, sums));
-KERNEL(AWAKE_LONG, AWAKE_ROWS, awake_rows(groups, false, g, sums));
-KERNEL(TWO_LONG, FEW_ROWS, long_rows(groups, FEW_ROWS, 2, g, sums));
-KERNEL(SHARED_LONG, FEW_ROWS, long_rows(groups, FEW_ROWS, 0, g, sums));
-KERNEL(MANY_LONG, MANY_ROWS, many_columns(groups, g, sums));
-KERNEL(SIDEWAYS, LANES, short_filters(groups, scratch, g, sums));
+KERNEL(ONE_VECTOR, GROUP, GROUPS_PER_FLUSH,
+       short_rows_of_one(plain(groups), LANES, false, g, sums));
+KERNEL(ONE_TINY, GROUP, GROUPS_PER_FLUSH,
+       short_rows_of_one(plain(groups), groups.model.dim, false, g, sums));
+KERNEL(ONE_SHORT, GROUP, GROUPS_PER_FLUSH,
+       short_rows_of_one(plain(groups), groups.model.dim, true, g, sums));
+KERNEL(ANY_SHORT, GROUP, GROUPS_PER_FLUSH, short_rows(groups, g, sums));
+KERNEL(ONE_LONG, MORE_STREAMS, SERIAL_GROUPS, long_rows(groups, MORE_STREAMS, 1, g, sums));
+KERNEL(ONE_HUGE, FEW_STREAMS, SERIAL_GROUPS, long_rows(groups, FEW_STREAMS, 1, g, sums));
+KERNEL(AWAKE_SHORT, AWAKE_ROWS, SERIAL_GROUPS, awake_rows(groups, true, g, sums));
+KERNEL(AWAKE_LONG, AWAKE_ROWS, SERIAL_GROUPS, awake_rows(groups, false, g, sums));
+KERNEL(TWO_LONG, FEW_STREAMS, SERIAL_GROUPS, long_rows(groups, FEW_STREAMS, 2, g, sums));
+KERNEL(SHARED_LONG, FEW_STREAMS, SERIAL_GROUPS,
+       long_rows(groups, FEW_STREAMS, SEVERAL_COLUMNS, g, sums));
+KERNEL(MANY_LONG, MANY_ROWS, GROUPS_PER_FLUSH, many_columns(groups, g, sums));
+KERNEL(SIDEWAYS, LANES, GROUPS_PER_FLUSH, short_filters(groups, scratch, g, sums));
 
-KERNEL(PLAIN_SIDEWAYS, LANES, short_filters(plain(groups), scratch, g, sums));
-KERNEL(IN_PLACE, LANES, long_filters(groups, scratch, g, sums));
+KERNEL(PLAIN_SIDEWAYS, LANES, GROUPS_PER_FLUSH, short_filters(plain(groups), scratch, g, sums));
+KERNEL(IN_PLACE, LANES, GROUPS_PER_FLUSH, long_filters(groups, scratch, g, sums));
 
 static const kernel *sideways_for(const rgd_model *model) {
     return is_plain(model) ? &PLAIN_SIDEWAYS : &SIDEWAYS;
@@ -143,8 +147,7 @@ int64_t IN_VARIANT(run_fused)(const rgd_pass *pass, int64_t first_row, int64_t r
                               real *g, double *sums) {
     const int64_t row_length = rgd_input_length(&pass->model),
                   length = rgd_column_length(&pass->model);
-    const int64_t per_flush =
-        rgd_clamp(PATCHES_PER_FLUSH / pass->model.patches, 1, GROUPS_PER_FLUSH);
+
     for (int64_t taken = 0;;) {
         const kernel *chosen = kernel_for(pass, rows - taken);
         if (!chosen || rows - taken < chosen->group_rows)
@@ -152,6 +155,8 @@ int64_t IN_VARIANT(run_fused)(const rgd_pass *pass, int64_t first_row, int64_t r
         const int64_t band =
             (chosen == &SHARED_LONG ? FEW_COLUMNS : BAND) / pass->model.units * pass->model.units;
         const int64_t stretch = stretch_for(chosen, rows - taken);
+        const int64_t per_flush =
+            rgd_clamp(PATCHES_PER_FLUSH / pass->model.patches, 1, chosen->groups_per_flush);
         for (int64_t done = 0; done < stretch; done += per_flush)
             for (int64_t column = 0; column < pass->columns; column += band) {
                 const int64_t row = first_row + taken + done;

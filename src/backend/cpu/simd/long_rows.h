@@ -51,11 +51,13 @@ SPECIALISED void take_group(const row_groups *groups, const int rows, const int 
         }
 }
 
-// `fixed_columns` is 1 or 2, or 0 for more.
-SPECIALISED void long_rows(const row_groups groups, const int rows, const int fixed_columns,
+enum { SEVERAL_COLUMNS = -1 }; // more than two, and not known until run time
+
+SPECIALISED void long_rows(const row_groups groups, const int rows, const int known_columns,
                            real *g, lane_sums *sums) {
     const int64_t dim = groups.model.dim, column_length = rgd_column_length(&groups.model);
-    const int columns = fixed_columns ? fixed_columns : groups.columns;
+    const bool shared = known_columns == SEVERAL_COLUMNS;
+    const int columns = shared ? groups.columns : known_columns;
     const int units = columns == 1 ? 1 : (int)groups.model.units;
     int64_t offsets[GROUP];
     find_offsets(rows, &groups, offsets);
@@ -63,7 +65,7 @@ SPECIALISED void long_rows(const row_groups groups, const int rows, const int fi
     const sample *x = groups.x;
     for (int64_t group = 0; group < groups.count; group++, x += dim) {
         double totals[FEW_COLUMNS / 2][GROUP] = {0};
-        take_group(&groups, rows, columns, !fixed_columns,
+        take_group(&groups, rows, columns, shared,
                    (piece){x, offsets, groups.weights, g, column_length}, last, totals);
         real z[FEW_COLUMNS][MOST_GROUP_ROWS];
         for (int c = 0; c < columns; c++)

@@ -2,7 +2,7 @@
 // caches, so a group has many rows to repay each visit to them.
 #pragma once
 
-#include "backend/cpu/simd/both_products.h"
+#include "backend/cpu/simd/products.h"
 #include "backend/cpu/simd/row_groups.h"
 
 enum { MANY_ROWS = MOST_GROUP_ROWS, TALL = 6 };

@@ -43,11 +43,12 @@ static void draw_tile(const philox_keys *keys, tile_shape shape, quad_vector *re
         }
         finish_rounds(keys, pairs, &tile[first].words);
     }
-    // Unrolled, the logarithm's long chain is vectorised as several that interleave.
+
     for (quad_vector *v = tile; v < tile + count; v += CHAINS) {
-        _Pragma("GCC unroll 128") for (int i = 0; i < CHAINS * 2 * WORDS; i++) v[i / (2 * WORDS)]
-            .values[0][i % (2 * WORDS)] =
-            rgd_squared_length(v[i / (2 * WORDS)].bits[0][i % (2 * WORDS)]);
+        UNROLL_LANES
+        for (int i = 0; i < CHAINS * 2 * WORDS; i++)
+            v[i / (2 * WORDS)].values[0][i % (2 * WORDS)] =
+                rgd_squared_length(v[i / (2 * WORDS)].bits[0][i % (2 * WORDS)]);
     }
     for (quad_vector *v = tile; v < tile + count; v++) {
 #pragma omp simd

@@ -38,11 +38,11 @@ SPECIALISED void sweep(const bool projects, const bool accumulates, const panel_
                 z[i] += w[t] * panel[t][i];
         if (!accumulates)
             continue;
-        vector sums[2] = {g[t], r[0] * panel[t - dim][0]};
+        vector sum = r[0] * panel[t - dim][0];
         UNROLL
         for (int i = 1; i < HIGH; i++)
-            sums[(i + 1) % 2] += r[i] * panel[t - dim][i];
-        g[t] = sums[0] + sums[1];
+            sum += r[i] * panel[t - dim][i];
+        g[t] += sum;
     }
 }
 
@@ -55,7 +55,7 @@ SPECIALISED void run_column(rgd_activation activation, const rgd_model *model,
     memset(g, 0, (size_t)rgd_round_up(dim, GROUP) * sizeof *g);
     lane_sums lanes = {0};
     for (int64_t p = 0; p < panels; p++, panel += dim, y += PANEL_ROWS) {
-        vector z[HIGH] = {0};
+        vector z[HIGH] = {0}, slopes = {0};
         if (p == 0)
             sweep(true, false, panel, dim, w, z, r, g);
         else
@@ -64,8 +64,9 @@ SPECIALISED void run_column(rgd_activation activation, const rgd_model *model,
         for (int i = 0; i < HIGH; i++) {
             const activated a = rgd_activate_lanes(activation, z[i] + bias);
             r[i] = a.slopes * count_errors(a.outputs, load(y + i * LANES), &lanes);
-            lanes.slopes += r[i];
+            slopes += r[i];
         }
+        lanes.slopes += slopes;
     }
     sweep(false, true, panel, dim, w, NULL, r, g);
     for (int64_t t = 0; t < dim; t += GROUP) {

@@ -26,6 +26,12 @@ typedef struct {
     vector slopes, active;
 } lane_sums;
 
+SPECIALISED void prefetch(const void *start, const int bytes) {
+    UNROLL
+    for (int offset = 0; offset < bytes; offset += 64)
+        __builtin_prefetch((const char *)start + offset, 0, 2);
+}
+
 SPECIALISED void find_offsets(const int rows, const row_groups *groups, int64_t *offsets) {
     for (int i = 0; i < rows; i++)
         offsets[i] = i * groups->stretch * groups->row_length;

@@ -1,7 +1,7 @@
 // The fused pass of a ReLU neuron over the rows that are awake.
 //
-// A row's z does not depend on its neighbours in a group, the active rows are accumulated in groups
-// of their own, and the slots are summed over all the rows. So no bit of the result depends on
+// A row's z does not depend on its neighbours in a group, the gradient takes the active rows one
+// by one, and the slots are summed over all the rows. So no bit of the result depends on
 // which rows sleep, and a resumed run, which starts with all of them awake, needs no record of
 // that.
 #pragma once
@@ -11,15 +11,15 @@
 #include "model/pass.h"
 #include "model/sleep.h"
 
-enum { AWAKE_ROWS = GROUP / 2, MOST_LISTED = GROUPS_PER_FLUSH * AWAKE_ROWS };
+enum { AWAKE_ROWS = GROUP / 2, MOST_LISTED = SERIAL_GROUPS * AWAKE_ROWS };
 
 // In the order of the groups, so that the list still reads from several distant places at once.
 // Padded with a row that is sure to be there.
-SPECIALISED int64_t list_awake(const int streams, const row_groups *groups, int64_t *listed) {
+SPECIALISED int64_t list_awake(const row_groups *groups, int64_t *listed) {
     int64_t count = 0;
     for (int64_t group = 0; group < groups->count; group++) {
         UNROLL
-        for (int i = 0; i < streams; i++) {
+        for (int i = 0; i < AWAKE_ROWS; i++) {
             const int64_t row = listed[count] = group + i * groups->stretch;
             count += !RGD_IS_ASLEEP(groups->heights[row]);
         }
@@ -29,10 +29,10 @@ SPECIALISED int64_t list_awake(const int streams, const row_groups *groups, int6
     return count;
 }
 
-SPECIALISED void sum_slots(const int streams, const row_groups *groups, lane_sums *sums) {
+SPECIALISED void sum_slots(const row_groups *groups, lane_sums *sums) {
     double squares = 0;
     real slopes = 0, active = 0;
-    for (int i = 0; i < streams; i++) {
+    for (int i = 0; i < AWAKE_ROWS; i++) {
         const real *z = groups->heights + i * groups->stretch, *y = groups->y + i * groups->stretch;
 #pragma omp simd reduction(+ : squares, slopes, active)
         for (int64_t row = 0; row < groups->count; row++) {
@@ -94,7 +94,7 @@ SPECIALISED void take_turn(const row_groups *groups, const bool one_piece, const
 SPECIALISED void awake_rows(const row_groups groups, const bool one_piece, real *g,
                             lane_sums *sums) {
     int64_t listed[MOST_LISTED + 2 * GROUP], queued = 0;
-    const int64_t count = list_awake(AWAKE_ROWS, &groups, listed);
+    const int64_t count = list_awake(&groups, listed);
     queue active; // too large to clear
     active.found = active.done = 0;
     // Short rows join the queue a turn late, or each turn would wait for the end of the last.
@@ -109,7 +109,7 @@ SPECIALISED void awake_rows(const row_groups groups, const bool one_piece, real 
     }
     enqueue(&groups, listed + queued, count - queued, &active);
     clear_backlog(dequeue(&active, active.found - active.done), 0, groups.x, groups.model.dim, g);
-    sum_slots(AWAKE_ROWS, &groups, sums);
+    sum_slots(&groups, sums);
 }
 
 static inline void swap_reals(real *a, real *b) {

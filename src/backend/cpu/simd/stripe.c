@@ -1,4 +1,4 @@
-// The products of a short, very wide matrix, which has too few rows to share among threads. They
+// The products of a short, wide matrix, which has too few rows to share among threads. They
 // take a stripe of every row each.
 #include "backend/cpu/simd/products.h"
 #include "backend/cpu/simd/variant.h"

@@ -27,6 +27,9 @@
 // For functions whose constant arguments shape their loops.
 #define SPECIALISED static inline __attribute__((always_inline))
 
+// Unrolled whole, a loop over single values is vectorised as several chains that interleave.
+#define UNROLL_LANES _Pragma("GCC unroll 128")
+
 typedef REAL real;
 typedef real vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
 typedef __typeof__(_Generic((real)0, float : (int32_t)0, double : (int64_t)0)) lane_index;
