@@ -1,9 +1,8 @@
 // The fused pass of a ReLU neuron over the rows that are awake.
 //
 // A row's z does not depend on its neighbours in a group, the gradient takes the active rows one
-// by one, and the slots are summed over all the rows. So no bit of the result depends on
-// which rows sleep, and a resumed run, which starts with all of them awake, needs no record of
-// that.
+// by one, and the slots are summed over all the rows. So no bit of the result depends on which rows
+// sleep, and a resumed run, which starts with all of them awake, needs no record of that.
 #pragma once
 
 #include "backend/cpu/simd/both_products.h"
