@@ -99,9 +99,9 @@ SPECIALISED activated project_sideways(const rgd_model *model, const vector *x, 
     return total;
 }
 
-// For the run whose units are the columns from `column` on: returns each row's share of its error.
-// Times a slope that is dF/dz, but the share is the same for all of a row's patches, so it can be
-// applied after the sum over them.
+// Given what a run's units pooled, returns each row's share of its error. Times a slope that is
+// dF/dz, but the share is the same for all of a row's patches, so it can be applied after the sum
+// over them.
 SPECIALISED vector share_errors(const row_groups *groups, int64_t group, const activated *units,
                                 lane_sums *sums) {
     const rgd_model *model = &groups->model;
@@ -200,8 +200,7 @@ SPECIALISED void accumulate_in_place(const rgd_model *model, const sample *x,
             continue;
         }
         for (int first = 0; first < LANES; first += GROUP)
-            accumulate_group(GROUP, (patch_list){rows.x, offsets + first, GROUP, rows.dim},
-                             r + first, g);
+            accumulate_group((patch_list){rows.x, offsets + first, GROUP, rows.dim}, r + first, g);
     }
 }
 

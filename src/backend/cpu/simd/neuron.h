@@ -19,7 +19,7 @@ SPECIALISED void short_rows(const row_groups groups, real *g, lane_sums *sums) {
         for (int c = 0; c < groups.columns; c += units)
             group_residuals(GROUP, units, &groups, group, c, z + c, sums + c);
         for (int c = 0; c < groups.columns; c++)
-            accumulate_group(GROUP, rows, z[c], g + c * column_length);
+            accumulate_group(rows, z[c], g + c * column_length);
     }
 }
 
@@ -59,7 +59,7 @@ SPECIALISED void short_rows_of_one(const row_groups groups, const int64_t dim,
         if (skips_idle)
             accumulate_active((patch_list){x, offsets, GROUP, dim}, count, z, g);
         for (int64_t i = 0; i < count && !skips_idle; i++)
-            accumulate_group(GROUP, (patch_list){x + i * step, offsets, GROUP, dim}, z[i], g);
+            accumulate_group((patch_list){x + i * step, offsets, GROUP, dim}, z[i], g);
     }
     *result = sums;
 }

@@ -1,7 +1,6 @@
 // Small sets that are read again and again get a second copy, in panels of rows that lie on their
 // side. On that copy no load is misaligned, no vector has a tail, and nothing is summed across
 // lanes.
-#include "backend/cpu/simd/products.h"
 #include "backend/cpu/simd/row_groups.h"
 #include "backend/cpu/simd/variant.h"
 

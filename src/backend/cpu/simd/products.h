@@ -56,13 +56,12 @@ SPECIALISED void project_patches(patch_list patches, const real *w, real *z) {
     }
 }
 
-// g += X'r for exactly `count` patches, with no branch to mispredict.
-SPECIALISED void accumulate_group(const int count, patch_list patches, const real *r,
-                                  real *restrict g) {
+// g += X'r for exactly GROUP patches, with no branch to mispredict.
+SPECIALISED void accumulate_group(patch_list patches, const real *r, real *restrict g) {
     for (int64_t t = 0; t < patches.dim; t += LANES) {
         vector sums[2] = {0};
         UNROLL
-        for (int i = 0; i < count; i++)
+        for (int i = 0; i < GROUP; i++)
             sums[i % 2] += r[i] * load_samples(patches.x + patches.offsets[i] + t);
         store(g + t, load(g + t) + (sums[0] + sums[1]));
     }
