@@ -7,7 +7,7 @@ enum { KEPT_OPENINGS = 5 * TILE }; // a longer row's are worked out again for ea
 typedef struct {
     philox_keys keys;
     opening quads[KEPT_OPENINGS], rows[TILE];
-    quad_vector tile[TILE];
+    quad_tile tile;
     const rgd_law *law;
     int64_t quad_vectors; // in a row
     int64_t first_kept;   // of them, in `quads`
@@ -60,7 +60,7 @@ SPECIALISED void add_squares(const quad_vector *quads, const indices *entries_le
     UNROLL_LANES
     for (int i = 0; i < 4 * WORDS; i++)
         squares.each[i / (2 * WORDS)][i % (2 * WORDS)] =
-            rgd_fixed_square(quads->values[i / (2 * WORDS)][i % (2 * WORDS)]);
+            rgd_fixed_square(((const float *)(quads + i / (2 * WORDS) * TILE))[i % (2 * WORDS)]);
     words total = {0};
     UNROLL
     for (int i = 0; i < 4; i++)
@@ -94,7 +94,8 @@ SPECIALISED void find_ball_scales(const drawing *d, const bool across, tile_shap
     const double radius = d->law->radius;
     square_sums sums[TILE];
     for (int64_t i = 0; i < shape.row_vectors; i++)
-        sums[i] = sum_squares(d, across, d->tile + i * shape.quad_vectors, 0, shape.quad_vectors);
+        sums[i] =
+            sum_squares(d, across, d->tile.quads + i * shape.quad_vectors, 0, shape.quad_vectors);
     for (int64_t i = 0; i < shape.row_vectors && !across; i++)
         scales[i] = (singles){0} + rgd_ball_scale(radius, (double)total_of(sums[i]));
     for (int64_t i = 0; i < shape.row_vectors && across; i++) {
@@ -151,12 +152,12 @@ SPECIALISED void draw_short_rows(drawing *d, const bool across, int64_t place, i
     for (int64_t left = rows / high; left > 0; left -= most, place += most * high) {
         const tile_shape shape = {d->rows, open_quads(d, 0), rgd_min(most, left), d->quad_vectors};
         open_rows(d, across, place, shape.row_vectors);
-        draw_tile(&d->keys, shape, d->tile, x);
+        draw_tile(&d->keys, shape, &d->tile, x);
         singles scales[TILE];
         if (ball)
             find_ball_scales(d, across, shape, scales);
         for (int64_t i = 0; i < shape.row_vectors; i++, x += high * length)
-            (across ? store_across : store_along)(d->tile + i * shape.quad_vectors,
+            (across ? store_across : store_along)(d->tile.quads + i * shape.quad_vectors,
                                                   ball ? &scales[i] : NULL, length, x);
     }
 }
@@ -166,11 +167,12 @@ SPECIALISED int64_t store_long_row(drawing *d, const singles *scales, sample *x)
     int64_t squares = 0;
     for (int64_t first = 0; first < d->quad_vectors; first += TILE) {
         const int64_t count = rgd_min(TILE, d->quad_vectors - first), entry = 4 * WORDS * first;
-        draw_tile(&d->keys, (tile_shape){d->rows, open_quads(d, first), 1, count}, d->tile,
+        draw_tile(&d->keys, (tile_shape){d->rows, open_quads(d, first), 1, count}, &d->tile,
                   x + entry);
-        store_along(d->tile, scales, rgd_min(4 * WORDS * count, d->law->length - entry), x + entry);
+        store_along(d->tile.quads, scales, rgd_min(4 * WORDS * count, d->law->length - entry),
+                    x + entry);
         if (d->law->radius > 0)
-            squares += total_of(sum_squares(d, false, d->tile, first, count));
+            squares += total_of(sum_squares(d, false, d->tile.quads, first, count));
     }
     return squares;
 }

@@ -9,13 +9,19 @@ enum {
     BLOCKS = WORDS / 4, // quads that fit in a vector
 };
 
-// A quad in each lane. Its words become its normals where they lie.
-typedef union {
-    quad_words words;
-    uint32_t bits[2][2 * WORDS];
-    float values[2][2 * WORDS];
-    singles pairs[2][2]; // the sines, then the cosines
+// A quad in each lane, whose words become its normals where they lie. The first words of its two
+// pairs, and then their sines, are side by side; the second words, and then the cosines, are a
+// half of the tile further on. So the compiler sees long runs of like values, and interleaves them.
+typedef struct {
+    singles pairs[2];
 } quad_vector;
+
+typedef union {
+    quad_vector quads[2 * TILE];
+    words words[2][2 * TILE];
+    uint32_t bits[2][2 * TILE * WORDS];
+    float values[2][2 * TILE * WORDS];
+} quad_tile;
 
 typedef struct {
     const opening *rows, *quads;
@@ -23,11 +29,11 @@ typedef struct {
 } tile_shape;
 
 SPECIALISED singles entry_of(const quad_vector *quads, int entry) {
-    return quads->pairs[entry % 2][entry / 2];
+    return quads[entry % 2 * TILE].pairs[entry / 2];
 }
 
 // Memory is idle meanwhile, so it fetches the samples' `destination`.
-static void draw_tile(const philox_keys *keys, tile_shape shape, quad_vector *restrict tile,
+static void draw_tile(const philox_keys *keys, tile_shape shape, quad_tile *restrict tile,
                       const sample *destination) {
     const int64_t count = shape.row_vectors * shape.quad_vectors;
     for (int64_t first = 0, row = 0, quad = 0; first < count; first += CHAINS) {
@@ -41,21 +47,21 @@ static void draw_tile(const philox_keys *keys, tile_shape shape, quad_vector *re
             if (++quad == shape.quad_vectors)
                 quad = 0, row += row + 1 < shape.row_vectors;
         }
-        finish_rounds(keys, pairs, &tile[first].words);
+        finish_rounds(keys, pairs, &tile->words[0][2 * first], &tile->words[1][2 * first]);
     }
 
-    for (quad_vector *v = tile; v < tile + count; v += CHAINS) {
+    const int64_t pairs = 2 * WORDS * count;
+    for (int64_t first = 0; first < pairs; first += 2 * CHAINS * WORDS) {
         UNROLL_LANES
-        for (int i = 0; i < CHAINS * 2 * WORDS; i++)
-            v[i / (2 * WORDS)].values[0][i % (2 * WORDS)] =
-                rgd_squared_length(v[i / (2 * WORDS)].bits[0][i % (2 * WORDS)]);
+        for (int i = 0; i < 2 * CHAINS * WORDS; i++)
+            tile->values[0][first + i] = rgd_squared_length(tile->bits[0][first + i]);
     }
-    for (quad_vector *v = tile; v < tile + count; v++) {
+    for (int64_t first = 0; first < pairs; first += 2 * WORDS) {
 #pragma omp simd
         for (int i = 0; i < 2 * WORDS; i++) {
             float sine, cosine;
-            rgd_turn(v->values[0][i], v->bits[1][i], &sine, &cosine);
-            v->values[0][i] = sine, v->values[1][i] = cosine;
+            rgd_turn(tile->values[0][first + i], tile->bits[1][first + i], &sine, &cosine);
+            tile->values[0][first + i] = sine, tile->values[1][first + i] = cosine;
         }
     }
 }

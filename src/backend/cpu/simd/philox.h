@@ -74,14 +74,9 @@ SPECIALISED opening open_side(const philox_keys *keys, const int side, words cou
                      handed * other ^ keys->round[2][side]};
 }
 
-// The two pairs of words of each quad in a vector.
-typedef struct {
-    words firsts[2], seconds[2];
-} quad_words;
-
-// The remaining rounds, on CHAINS pairs of openings.
+// The remaining rounds, on CHAINS pairs of openings. Each gives two pairs of words.
 SPECIALISED void finish_rounds(const philox_keys *keys, const opening *pairs[CHAINS][2],
-                               quad_words *results) {
+                               words firsts[2 * CHAINS], words seconds[2 * CHAINS]) {
     words multiplied[CHAINS][2], waiting[CHAINS][2];
     UNROLL
     for (int s = 0; s < 2 * CHAINS; s++) {
@@ -106,7 +101,6 @@ SPECIALISED void finish_rounds(const philox_keys *keys, const opening *pairs[CHA
         }
     }
     UNROLL
-    for (int i = 0; i < CHAINS; i++)
-        results[i] =
-            (quad_words){{multiplied[i][0], multiplied[i][1]}, {waiting[i][0], waiting[i][1]}};
+    for (int s = 0; s < 2 * CHAINS; s++)
+        firsts[s] = multiplied[s / 2][s % 2], seconds[s] = waiting[s / 2][s % 2];
 }
