@@ -1,5 +1,8 @@
 #include "support.h"
 
+#include <algorithm>
+#include <set>
+
 namespace {
 
 ON_EVERY_DEVICE(Descent);
@@ -133,6 +136,26 @@ TEST(Threads, DoNotChangeABit) {
             EXPECT_EQ(many.run().loss, one.run().loss) << problem;
         }
     }
+}
+
+// A step's tasks are worth different numbers of threads, and starting threads is slow.
+TEST(Threads, LastForTheWholeRun) {
+    using Names = std::set<std::filesystem::path>;
+    std::vector<Names> seen;
+    const auto list_threads = [](void *context, const rgd_progress *progress) {
+        if (!std::isnan(progress->loss))
+            static_cast<std::vector<Names> *>(context)->emplace_back(
+                std::filesystem::directory_iterator("/proc/self/task"),
+                std::filesystem::directory_iterator());
+        return true;
+    };
+    const rgd_observer observer = {nullptr, list_threads, &seen};
+    const Outcome outcome(rgd_train, "device=cpu dim=100 samples=2e5 tol=0 steps=9 threads=7",
+                          &observer);
+    ASSERT_EQ(seen.size(), 10);
+    const Names &earlier = seen[6], &last = seen[9];
+    EXPECT_GE(last.size(), 7);
+    EXPECT_TRUE(std::includes(earlier.begin(), earlier.end(), last.begin(), last.end()));
 }
 
 // The labels and the pass add up in different orders, and must still agree within the tolerance.

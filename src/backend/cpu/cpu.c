@@ -38,14 +38,10 @@ bool rgd_cpu_supports(rgd_isa isa) {
     return isa == RGD_ISA_BASELINE;
 }
 
-static int64_t shares_for(const rgd_backend *backend, int64_t work) {
-    return rgd_clamp(work / MIN_BLOCK_WORK, 1, backend->engine.threads);
-}
-
 typedef struct {
     const rgd_cpu_kernels *kernels;
     const rgd_law *law;
-    int64_t first_row, rows, row_bytes, shares;
+    int64_t first_row, row_bytes;
     const void *heights;
     bool doubles;
     char *x;
@@ -56,10 +52,9 @@ static bool is_asleep(const draw_job *job, int64_t row) {
                                       : ((const float *)job->heights)[row]);
 }
 
-static void draw_share(const void *context, int64_t share, int thread) {
+static void draw_share(const void *context, rgd_range rows, int thread) {
     (void)thread;
     const draw_job *job = context;
-    const rgd_range rows = rgd_part(job->rows, job->shares, share);
     const int64_t end = rows.first + rows.count;
     for (int64_t first = rows.first, next; first < end; first = next + 1) {
         for (next = job->heights ? first : end; next < end && !is_asleep(job, next);)
@@ -71,42 +66,38 @@ static void draw_share(const void *context, int64_t share, int thread) {
 
 static void draw(rgd_backend *backend, const rgd_law *law, int64_t first_row, int64_t rows,
                  const void *heights, void *x) {
-    const int64_t work = 8 * rows * law->length, shares = rgd_min(rows, shares_for(backend, work));
+
     const rgd_precision kept = rgd_drawn_precision(backend, law);
     const draw_job job = {INSTRUCTION_SETS[backend->engine.isa].by_precision[kept],
                           law,
                           first_row,
-                          rows,
                           law->length * rgd_sample_bytes(kept),
-                          shares,
                           heights,
                           kept == RGD_F64,
                           x};
-    if (!rgd_backend_failed(backend))
-        in_parallel((cpu_backend *)backend, shares, work, draw_share, &job);
+    rgd_cpu_share_out((cpu_backend *)backend, rows, 8 * rows * law->length, draw_share, &job);
 }
 
 typedef struct {
     rgd_backend *backend;
     const rgd_shuffle *order;
-    int64_t first, rows, row_bytes, shares;
+    int64_t first, row_bytes;
     const void *from;
     char *to;
 } gather_job;
 
-static void gather_share(const void *context, int64_t share, int thread) {
+static void gather_share(const void *context, rgd_range rows, int thread) {
     (void)thread;
     const gather_job *job = context;
-    const rgd_range rows = rgd_part(job->rows, job->shares, share);
     rgd_host_gather(job->backend, job->order, job->first + rows.first, rows.count, job->row_bytes,
                     job->from, job->to + rows.first * job->row_bytes);
 }
 
 static void gather(rgd_backend *backend, const rgd_shuffle *order, int64_t first, int64_t rows,
                    int64_t row_bytes, const void *from, void *to) {
-    const int64_t work = rows * (64 + row_bytes / 4), shares = shares_for(backend, work);
-    const gather_job job = {backend, order, first, rows, row_bytes, shares, from, to};
-    in_parallel((cpu_backend *)backend, shares, work, gather_share, &job);
+    const gather_job job = {backend, order, first, row_bytes, from, to};
+    rgd_cpu_share_out((cpu_backend *)backend, rows, rows * (64 + row_bytes / 4), gather_share,
+                      &job);
 }
 
 typedef struct {
@@ -114,36 +105,32 @@ typedef struct {
     char *vector;
     const double *sums;
     double keep, scale;
-    int64_t count;
 } blend_job;
 
-static void blend_share(const void *context, int64_t share, int thread) {
+static void blend_share(const void *context, rgd_range entries, int thread) {
     (void)thread;
     const blend_job *job = context;
-    const int64_t first = share * MIN_BLOCK_WORK;
-    job->cpu->kernels->blend(job->vector + rgd_bytes(&job->cpu->base, first), job->keep,
-                             job->sums ? job->sums + first : NULL, job->scale,
-                             rgd_min(MIN_BLOCK_WORK, job->count - first));
+    job->cpu->kernels->blend(job->vector + rgd_bytes(&job->cpu->base, entries.first), job->keep,
+                             job->sums ? job->sums + entries.first : NULL, job->scale,
+                             entries.count);
 }
 
 static void blend(rgd_backend *backend, void *vector, double keep, const double *sums, double scale,
                   int64_t count) {
-    const blend_job job = {(cpu_backend *)backend, vector, sums, keep, scale, count};
-    if (!rgd_backend_failed(backend))
-        in_parallel(job.cpu, rgd_ceil_div(count, MIN_BLOCK_WORK), count, blend_share, &job);
+    const blend_job job = {(cpu_backend *)backend, vector, sums, keep, scale};
+    rgd_cpu_share_out(job.cpu, count, count, blend_share, &job);
 }
 
 typedef struct {
     const cpu_backend *cpu;
     const char *x;
-    int64_t rows, length, shares;
+    int64_t length;
     char *norms;
 } norm_job;
 
-static void norm_share(const void *context, int64_t share, int thread) {
+static void norm_share(const void *context, rgd_range rows, int thread) {
     (void)thread;
     const norm_job *job = context;
-    const rgd_range rows = rgd_part(job->rows, job->shares, share);
     job->cpu->kernels->row_norms(job->x + rgd_x_bytes(&job->cpu->base, rows.first * job->length),
                                  rows.count, job->length,
                                  job->norms + rgd_bytes(&job->cpu->base, rows.first));
@@ -151,23 +138,19 @@ static void norm_share(const void *context, int64_t share, int thread) {
 
 static void row_norms(rgd_backend *backend, const void *x, int64_t rows, int64_t length,
                       void *norms) {
-    const norm_job job = {
-        (cpu_backend *)backend, x, rows, length, shares_for(backend, rows * length), norms};
-    if (!rgd_backend_failed(backend))
-        in_parallel(job.cpu, job.shares, rows * length, norm_share, &job);
+    const norm_job job = {(cpu_backend *)backend, x, length, norms};
+    rgd_cpu_share_out(job.cpu, rows, rows * length, norm_share, &job);
 }
 
 typedef struct {
     const cpu_backend *cpu;
     const rgd_sleepers *sleepers;
     rgd_rise rise;
-    int64_t shares;
 } raise_job;
 
-static void raise_share(const void *context, int64_t share, int thread) {
+static void raise_share(const void *context, rgd_range rows, int thread) {
     (void)thread;
     const raise_job *job = context;
-    const rgd_range rows = rgd_part(job->sleepers->rows, job->shares, share);
     job->cpu->kernels->raise_heights(job->sleepers, job->rise, rows.first, rows.count);
 }
 
@@ -175,30 +158,26 @@ static void raise_heights(rgd_backend *backend, const rgd_sleepers *sleepers) {
     const cpu_backend *cpu = (cpu_backend *)backend;
     if (rgd_backend_failed(backend))
         return;
-    const raise_job job = {cpu, sleepers, cpu->kernels->find_rise(sleepers),
-                           shares_for(backend, sleepers->rows)};
-    in_parallel(cpu, job.shares, sleepers->rows, raise_share, &job);
+    const raise_job job = {cpu, sleepers, cpu->kernels->find_rise(sleepers)};
+    rgd_cpu_share_out(cpu, sleepers->rows, sleepers->rows, raise_share, &job);
 }
 
 typedef struct {
     const cpu_backend *cpu;
     const char *memory;
-    int64_t share_bytes;
+
     int streams;
 } read_job;
 
-static void read_share(const void *context, int64_t share, int thread) {
+static void read_share(const void *context, rgd_range lines, int thread) {
     (void)thread;
     const read_job *job = context;
-    job->cpu->kernels->read(job->memory + share * job->share_bytes, job->share_bytes, job->streams);
+    job->cpu->kernels->read(job->memory + 64 * lines.first, 64 * lines.count, job->streams);
 }
 
 static void read_memory(rgd_backend *backend, const void *memory, int64_t bytes, int pattern) {
-    const int64_t work = bytes / rgd_x_bytes(backend, 1), threads = shares_for(backend, work);
-    const read_job job = {(cpu_backend *)backend, memory, bytes / threads / 64 * 64,
-                          2 + 2 * pattern};
-    if (!rgd_backend_failed(backend))
-        in_parallel(job.cpu, threads, work, read_share, &job);
+    const read_job job = {(cpu_backend *)backend, memory, 2 + 2 * pattern};
+    rgd_cpu_share_out(job.cpu, bytes / 64, bytes / rgd_x_bytes(backend, 1), read_share, &job);
 }
 
 static void update(rgd_backend *backend, const rgd_update *step) {

@@ -5,12 +5,13 @@
 
 #include <string.h>
 
-enum { MAX_BLOCKS = 256, MIN_BLOCK_PATCHES = 256, SUMS_PER_TASK = 4096, WIDE_MATRIX = 256 };
+enum { MAX_BLOCKS = 256, MANY_BLOCKS = 32, MIN_BLOCK_PATCHES = 256 };
+enum { CACHED_SUMS = 2048, WIDE_MATRIX = 256 };
 
 typedef struct {
     const cpu_backend *cpu;
     const rgd_cpu_job *job;
-    int64_t blocks, shares, sum_count, workspace_bytes;
+    int64_t blocks, sum_count, workspace_bytes;
 } blocked_job;
 
 static int64_t work_per_column(const rgd_cpu_job *job) {
@@ -21,10 +22,11 @@ static int64_t work_per_column(const rgd_cpu_job *job) {
 static int64_t count_blocks(const rgd_cpu_job *job) {
     const rgd_pass *pass = job->pass;
     const int64_t worth_a_thread = work_per_column(job) / MIN_BLOCK_WORK * pass->columns;
-    // The blocks' sums must stay small beside X itself.
-    const int64_t affordable =
-        rgd_max(2, pass->rows * rgd_input_length(&pass->model) / rgd_sums_length(job) /
-                       (MIN_BLOCK_PATCHES * pass->columns));
+    // The blocks' sums must stay small beside X itself. At this size they still cost 5% of a pass,
+    // so once there are enough for most machines, the blocks grow.
+    const int64_t small = pass->rows * rgd_input_length(&pass->model) / rgd_sums_length(job) /
+                          (MIN_BLOCK_PATCHES * pass->columns);
+    const int64_t affordable = rgd_max(rgd_clamp(small, 2, MANY_BLOCKS), small / 4);
     const int64_t most = rgd_min(rgd_min(worth_a_thread, affordable),
                                  rgd_max(rgd_min(2, pass->rows), pass->rows / RGD_WHOLE_GROUPS));
     int64_t blocks = 1;
@@ -49,24 +51,24 @@ static void run_block(const blocked_job *work, int64_t block, int thread) {
 }
 
 // Every other step goes backwards, and so begins with what the last one left in cache.
-static void run_blocks(const void *context, int64_t share, int thread) {
+static void run_blocks(const void *context, rgd_range blocks, int thread) {
     const blocked_job *work = context;
-    const rgd_range blocks = rgd_part(work->blocks, work->shares, share);
     for (int64_t i = 0; i < blocks.count; i++)
         run_block(work, blocks.first + (work->job->pass->step % 2 ? blocks.count - 1 - i : i),
                   thread);
 }
 
-static void add_blocks(const void *context, int64_t task, int thread) {
+static void add_blocks(const void *context, rgd_range sums, int thread) {
     (void)thread;
     const blocked_job *work = context;
-    const int64_t first = task * SUMS_PER_TASK;
-    const int64_t count = rgd_min(SUMS_PER_TASK, work->sum_count - first);
-    double *restrict total = work->job->pass->sums + first;
-    const double *restrict partial = (const double *)work->cpu->partials.memory + first;
-    for (int64_t block = 0; block < work->blocks; block++, partial += work->sum_count)
-        for (int64_t i = 0; i < count; i++)
-            total[i] += partial[i];
+    for (int64_t done = 0; done < sums.count; done += CACHED_SUMS) {
+        const int64_t count = rgd_min(CACHED_SUMS, sums.count - done);
+        double *restrict total = work->job->pass->sums + sums.first + done;
+        const double *restrict partial = (double *)work->cpu->partials.memory + sums.first + done;
+        for (int64_t block = 0; block < work->blocks; block++, partial += work->sum_count)
+            for (int64_t i = 0; i < count; i++)
+                total[i] += partial[i];
+    }
 }
 
 static void add_slots(const blocked_job *work) {
@@ -83,19 +85,14 @@ static void add_slots(const blocked_job *work) {
 static void run_job(rgd_backend *backend, rgd_cpu_job job) {
     cpu_backend *cpu = (cpu_backend *)backend;
     const int64_t blocks = count_blocks(&job), threads = rgd_min(backend->engine.threads, blocks);
-    const blocked_job work = {cpu,
-                              &job,
-                              blocks,
-                              threads,
-                              job.pass->columns * rgd_sums_length(&job),
+    const blocked_job work = {cpu, &job, blocks, job.pass->columns * rgd_sums_length(&job),
                               cpu->kernels->workspace_bytes(&job)};
     if (!rgd_reserve(backend, &cpu->partials, work.blocks * work.sum_count * (int)sizeof(double)) ||
         !rgd_reserve(backend, &cpu->workspaces, threads * work.workspace_bytes))
         return;
-    in_parallel(cpu, threads, work_per_column(&job) * job.pass->columns, run_blocks, &work);
+    rgd_cpu_share_out(cpu, blocks, work_per_column(&job) * job.pass->columns, run_blocks, &work);
     if (job.stages & RGD_ACCUMULATE)
-        in_parallel(cpu, rgd_ceil_div(work.sum_count, SUMS_PER_TASK), blocks * work.sum_count,
-                    add_blocks, &work);
+        rgd_cpu_share_out(cpu, work.sum_count, blocks * work.sum_count, add_blocks, &work);
     else if (job.stages != RGD_PROJECT)
         add_slots(&work);
 }
@@ -108,15 +105,16 @@ static int64_t count_stripes(const rgd_pass *pass) {
     return short_and_wide ? rgd_ceil_div(pass->model.dim, RGD_STRIPE) : 0;
 }
 
-static void run_stripe(const void *context, int64_t stripe, int thread) {
+static void run_stripes(const void *context, rgd_range stripes, int thread) {
     (void)thread;
     const blocked_job *work = context;
     const rgd_pass *pass = work->job->pass;
-    if (work->job->stages == RGD_PROJECT)
-        work->cpu->kernels->project_stripe(
-            pass, stripe * RGD_STRIPE, (double *)work->cpu->partials.memory + stripe * pass->rows);
-    else
-        work->cpu->kernels->accumulate_stripe(pass, stripe * RGD_STRIPE, work->job->z);
+    double *dots = work->cpu->partials.memory;
+    for (int64_t i = stripes.first; i < stripes.first + stripes.count; i++)
+        if (work->job->stages == RGD_PROJECT)
+            work->cpu->kernels->project_stripe(pass, i * RGD_STRIPE, dots + i * pass->rows);
+        else
+            work->cpu->kernels->accumulate_stripe(pass, i * RGD_STRIPE, work->job->z);
 }
 
 static void run_product(rgd_backend *backend, rgd_cpu_job job) {
@@ -130,11 +128,7 @@ static void run_product(rgd_backend *backend, rgd_cpu_job job) {
     if (!dots)
         return;
     const blocked_job work = {.cpu = cpu, .job = &job};
-    if (rows * job.pass->model.dim >= 2 * MIN_BLOCK_WORK)
-        in_parallel(cpu, stripes, rows * job.pass->model.dim, run_stripe, &work);
-    else
-        for (int64_t stripe = 0; stripe < stripes; stripe++)
-            run_stripe(&work, stripe, 0);
+    rgd_cpu_share_out(cpu, stripes, rows * job.pass->model.dim, run_stripes, &work);
     if (job.stages != RGD_PROJECT)
         return;
     for (int64_t stripe = 1; stripe < stripes; stripe++)
@@ -182,12 +176,14 @@ void *rgd_cpu_pack(rgd_backend *backend, const rgd_pass *pass) {
     return packed;
 }
 
-static void group_block(const void *context, int64_t block, int thread) {
+static void group_blocks(const void *context, rgd_range blocks, int thread) {
     (void)thread;
     const blocked_job *work = context;
-    const int64_t first = block_start(work, block);
-    work->cpu->kernels->group_rows(work->job->pass, first, block_start(work, block + 1) - first,
-                                   work->job->z);
+    for (int64_t block = blocks.first; block < blocks.first + blocks.count; block++) {
+        const int64_t first = block_start(work, block);
+        work->cpu->kernels->group_rows(work->job->pass, first, block_start(work, block + 1) - first,
+                                       work->job->z);
+    }
 }
 
 // The hardware prefetches past the end of a row, so skipping scattered short ones saves nothing.
@@ -195,6 +191,6 @@ void rgd_cpu_group_rows(rgd_backend *backend, const rgd_pass *pass, void *norms)
     enum { LONG_ROW_BYTES = 1 << 14 };
     const rgd_cpu_job job = {pass, RGD_FUSED, norms};
     const blocked_job work = {(cpu_backend *)backend, &job, count_blocks(&job)};
-    if (!rgd_backend_failed(backend) && rgd_x_bytes(backend, pass->model.dim) < LONG_ROW_BYTES)
-        in_parallel(work.cpu, work.blocks, work_per_column(&job), group_block, &work);
+    if (rgd_x_bytes(backend, pass->model.dim) < LONG_ROW_BYTES)
+        rgd_cpu_share_out(work.cpu, work.blocks, work_per_column(&job), group_blocks, &work);
 }

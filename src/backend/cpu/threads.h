@@ -14,23 +14,12 @@ typedef struct {
 
 enum { MIN_BLOCK_WORK = 1 << 15 }; // entries; less is not worth a thread
 
-typedef void parallel_task(const void *context, int64_t index, int thread);
+typedef void parallel_task(const void *context, rgd_range share, int thread);
 
-// threads.c
-bool rgd_cpu_has_team(int64_t work); // or, with this much more to do, should start one
-void rgd_cpu_share_out(int threads, int64_t count, parallel_task *task, const void *context);
-
-// Calls the task for each index; `work` is the entries of all of them. Even a team of one costs
-// OpenMP as much as a tenth of a small problem's step, so a lone task runs outside it.
-static inline void in_parallel(const cpu_backend *cpu, int64_t count, int64_t work,
-                               parallel_task *task, const void *context) {
-    const int threads = (int)rgd_min(cpu->base.engine.threads, count);
-    if (threads > 1 && rgd_cpu_has_team(work))
-        rgd_cpu_share_out(threads, count, task, context);
-    else
-        for (int64_t index = 0; index < count; index++)
-            task(context, index, 0);
-}
+// threads.c. Gives a share of the items to as many threads as `work`, the entries of them all, is
+// worth.
+void rgd_cpu_share_out(const cpu_backend *cpu, int64_t items, int64_t work, parallel_task *task,
+                       const void *context);
 
 // spares.c
 void *rgd_cpu_allocate(rgd_backend *backend, int64_t bytes);
