@@ -7,6 +7,7 @@
 #include "io/text_layout.h"
 #include "io/text_marks.h"
 #include "io/text_names.h"
+#include "io/text_totals.h"
 
 #include <math.h>
 #include <string.h>
@@ -23,6 +24,7 @@ typedef struct {
     rgd_records records;
     rgd_layout layout;
     rgd_marks marks;
+    rgd_totals_watch totals;
     int64_t rows, columns, capacity;
     int64_t gap_line; // the first that is blank or empty since the header or the first row
     dropped titles, comments, empty_rows;
@@ -104,6 +106,7 @@ static rgd_status check_shape(const reader *r, rgd_error *error) {
 
 static rgd_status read_row(reader *r, rgd_error *error) {
     RGD_TRY(check_shape(r, error));
+    RGD_TRY(rgd_watch_row(&r->totals, &r->records, r->layout.leading > 0, error));
     RGD_TRY(rgd_reserve(&r->matrix->memory, &r->capacity, (r->rows + 1) * r->columns,
                         sizeof(double), error));
     double *to = (double *)r->matrix->memory + r->rows * r->columns;
@@ -214,6 +217,8 @@ static rgd_status read_table(reader *r, rgd_error *error) {
     if (r->rows == 0)
         return RGD_REFUSE(error, "the file holds no numbers: it has no rows of data");
     RGD_TRY(rgd_settle_marks(&r->marks, r->layout.header_line != 0, r->reading, error));
+    if (r->reading->content != RGD_WEIGHTS)
+        RGD_TRY(rgd_check_last_row(&r->totals, r->matrix->memory, r->columns, error));
     tell_choices(r);
     return RGD_OK;
 }

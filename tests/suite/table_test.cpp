@@ -231,6 +231,19 @@ TEST(Tables, DamageAndDoubtAreRefusedByLine) {
         EXPECT_TRUE(mentions(as_x(content).message, cause)) << content;
 }
 
+TEST(Tables, RowsOfTotalsAreRefused) {
+    const std::pair<const char *, const char *> cases[] = {
+        {",a,y\n0,1,2\n2,3,4\n5,5,9\nmean,3,5\n", "line 5 is called 'mean'"},
+        {",a,y\nA,1,2\nB,1,2\nC,1,2\nD,1,2\nE,0,2.5\nAll,4,10.5\n", "line 7 is the sum"},
+        {"-1 0.33\n1 0.33\n-2 0.33\n2 0.33\n0 0.33\n\n0 1.66\n", "line 7 is the sum"}};
+    for (const auto &[content, cause] : cases)
+        EXPECT_TRUE(mentions(as_table(content).message, cause)) << content;
+    for (const char *samples :
+         {"a,b,y\n1,0,1\n0,1,1\n1,1,2\n", ",a,y\n1,1,2\n2,3,4\n3,5,9\nA4,3,5\n",
+          "a,y\n1,1\n-1,-1\n2,2\n-2,-2\n3,3\n-3,-3\n0,0\n", "a,y\n1,1\n1,1\n1,1\n1,1\n1,1\n5,1\n"})
+        EXPECT_EQ(as_table(samples).status, RGD_OK) << samples;
+}
+
 TEST(Tables, TheLabelGoesByNameAndThenByNumber) {
     const std::string table = ",0,1,2\n0,4.0,5.0,6.0\n";
     EXPECT_EQ(as_table(table, "1").y, Vector{5});
