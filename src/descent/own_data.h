@@ -14,10 +14,11 @@ rgd_status rgd_load_own_data(rgd_supply *supply, rgd_settings *settings, bool ma
                              const rgd_observer *observer, rgd_error *error);
 void rgd_supply_release(rgd_supply *supply);
 
-// Changes with any of the values.
+// Changes with any of the values; of large inputs on a GPU, with those of a sample of the rows.
 rgd_status rgd_fingerprint(const rgd_supply *supply, uint64_t *hash, rgd_error *error);
 
-// Works out the inputs' sigma and curvature, from a source that has just been opened.
+// own_curvature.c. Works out the inputs' sigma and curvature, from a source that has just been
+// opened.
 rgd_status rgd_measure_own_data(rgd_problem *problem, rgd_source *source,
                                 const rgd_supply_totals *totals, const rgd_observer *observer,
                                 rgd_error *error);

@@ -244,6 +244,28 @@ TEST_P(GpuArrays, AreUsedInPlaceOrConverted) {
                          grad("", reversed, false).array("grad_w"), 1e-6));
     EXPECT_EQ(cudaFree(memory), cudaSuccess);
 }
+
+TEST_P(GpuArrays, ARunResumesOnTheSameValuesAlone) {
+    Samples<float> samples("dim=303 device=cpu", 303, 250);
+    const size_t bytes = samples.x.size() * 4;
+    void *memory = nullptr;
+    ASSERT_EQ(cudaMalloc(&memory, bytes), cudaSuccess);
+    rgd_array x = matrix(samples.x, 303);
+    x.gpu = 1, x.values = memory;
+    const Folder folder;
+    const auto train = [&] {
+        EXPECT_EQ(cudaMemcpyAsync(memory, samples.x.data(), bytes, cudaMemcpyDefault, nullptr),
+                  cudaSuccess);
+        return Outcome(rgd_train, Settings("steps=1 resume out=" + folder.path)
+                                      .lent("x", x)
+                                      .lent("y", matrix(samples.y, 1)));
+    };
+    EXPECT_EQ(train().status, RGD_OK);
+    EXPECT_EQ(train().status, RGD_OK);
+    samples.x.back() *= 2;
+    EXPECT_TRUE(mentions(train().message, "the data are not those"));
+    EXPECT_EQ(cudaFree(memory), cudaSuccess);
+}
 #endif
 
 } // namespace
