@@ -37,6 +37,14 @@ def test_fit_by_column_name(table, options_for):
     assert result.loss == result.runs[result.best_run].loss
 
 
+def test_an_index_that_was_saved_and_read_back_is_no_feature(table, tmp_path):
+    table.to_csv(tmp_path / "table.csv")
+    with pytest.warns(RuntimeWarning, match="dropped the column 'Unnamed: 0'") as caught:
+        result = relugd.fit(data=pd.read_csv(tmp_path / "table.csv"))
+    assert result.coefficients == pytest.approx(COEFFICIENTS)
+    assert caught[0].filename == __file__
+
+
 def test_predict_picks_columns_by_name(table, tmp_path):
     table.astype(float).to_csv(tmp_path / "table.csv", index=False)
     shuffled = table[["target", "flag", "größe", "count"]]
