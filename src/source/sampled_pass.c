@@ -29,6 +29,7 @@ static rgd_pass on_block(rgd_sampled *sampled, rgd_pass query, int64_t rows_left
     const int64_t length = rgd_input_length(&sampled->source.model);
     query.model = sampled->source.model;
     query.rows = rgd_block_rows(backend, length, rows_left);
+    query.packed = NULL;
     query.y = rgd_reserve(backend, &sampled->block_y, rgd_bytes(backend, query.rows));
     query.x = rgd_reserve(backend, &sampled->block_x,
                           rgd_x_bytes(backend, query.rows * length) + RGD_INPUT_SLACK);
@@ -59,21 +60,10 @@ rgd_pass rgd_sampled_fill(rgd_sampled *sampled, int64_t first) {
     return (rgd_pass){*model, rows, x, y};
 }
 
-// Made at the first gradient, which many uses of a set never come to.
-static const void *packed_rows(rgd_sampled *sampled, const rgd_pass *kept) {
-    rgd_backend *backend = sampled->source.backend;
-    if (!sampled->packed && backend->ops->pack && backend->engine.route == RGD_ROUTE_FUSED &&
-        !sampled->schedule.fresh_every && !sampled->schedule.sleeps)
-        sampled->packed = backend->ops->pack(backend, kept);
-    return sampled->packed;
-}
-
 static void take_whole_set(rgd_sampled *sampled, rgd_pass query, route *take) {
     rgd_backend *backend = sampled->source.backend;
     if (sampled->passable > 0) {
-        rgd_pass kept = rgd_kept_rows(&sampled->source, query);
-        if (take == rgd_gradient_pass)
-            kept.packed = packed_rows(sampled, &kept);
+        const rgd_pass kept = rgd_kept_rows(&sampled->source, query);
         take(backend, &kept, &sampled->scratch);
         query.adds = true;
     }
@@ -142,8 +132,22 @@ static void take_step(rgd_source *source, rgd_pass query, route *take) {
         take_whole_set(sampled, query, take);
 }
 
+// Made at the first gradient, which many uses of a set never come to.
+static const void *packed_rows(rgd_sampled *sampled) {
+    rgd_backend *backend = sampled->source.backend;
+    const rgd_schedule *schedule = &sampled->schedule;
+    if (!sampled->packed && backend->ops->pack && backend->engine.route == RGD_ROUTE_FUSED &&
+        !schedule->batch && !schedule->fresh_every && !schedule->sleeps) {
+        const rgd_pass kept = rgd_kept_rows(&sampled->source, (rgd_pass){0});
+        sampled->packed = backend->ops->pack(backend, &kept);
+    }
+    return sampled->packed;
+}
+
 void rgd_sampled_evaluate(rgd_source *source, rgd_pass query) {
-    query.heights = rgd_rouse(source->backend, &((rgd_sampled *)source)->sleepers, &query);
+    rgd_sampled *sampled = (rgd_sampled *)source;
+    query.heights = rgd_rouse(source->backend, &sampled->sleepers, &query);
+    query.packed = packed_rows(sampled);
     take_step(source, query, rgd_gradient_pass);
 }
 
