@@ -40,9 +40,10 @@ typedef struct {
 RGD_SHARED rgd_rise rgd_rise_of(const rgd_model *model, rgd_motion motion, double bias,
                                 double last_bias, bool single) {
     const double rounding = single ? 96 * FLT_EPSILON : 1e-9;
-    const rgd_rise rise = {sqrt(motion.moved) + rounding * (sqrt(motion.now) + sqrt(motion.before)),
-                           (bias < last_bias ? 0 : bias - last_bias) +
-                               rounding * (fabs(bias) + fabs(last_bias)) +
-                               (double)model->dim * (single ? FLT_MIN : DBL_MIN)};
+    const double least = single ? FLT_MIN : DBL_MIN;
+    const rgd_rise rise = {
+        sqrt(motion.moved) + rounding * (sqrt(motion.now) + sqrt(motion.before)) + least,
+        (bias < last_bias ? 0 : bias - last_bias) + rounding * (fabs(bias) + fabs(last_bias)) +
+            (double)model->dim * least};
     return rise;
 }

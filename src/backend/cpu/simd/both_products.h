@@ -32,6 +32,7 @@ typedef struct {
     int rows, columns;
     bool shared;
     bool whole_groups; // the backlog has as many rows, or none
+    bool short_rows;   // they end before a head start could pay
 } loop_shape;
 
 enum { SHARED_FETCHES = 2 };
@@ -121,7 +122,7 @@ SPECIALISED void accumulate_vector(const int columns, const int active, const op
 SPECIALISED void run_piece(const loop_shape shape, const int active, piece p, backlog due,
                            vector sums[GROUP]) {
     const operands o = gather_operands(shape, active, p, due);
-    const int fetches = shape.shared ? SHARED_FETCHES : shape.rows;
+    const int fetches = shape.shared ? SHARED_FETCHES : shape.short_rows ? 0 : shape.rows;
     for (int64_t line = 0; line < p.length; line += LINE) {
         UNROLL
         for (int i = 0; i < fetches; i++)

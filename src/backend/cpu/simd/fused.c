@@ -130,15 +130,17 @@ static void run_groups(const kernel *chosen, row_groups groups, void *scratch, r
     }
 }
 
-static int64_t stretch_for(const kernel *chosen, int64_t rows) {
-    const int64_t stretch = rows / chosen->group_rows;
-    return stretch - (stretch > 0 && stretch % 32 == 0); // or the streams would share cache sets
+static int64_t stretch_for(const kernel *chosen, const rgd_model *model, int64_t rows) {
+    const int64_t stretch = rows / chosen->group_rows,
+                  bytes = stretch * rgd_input_length(model) * (int)sizeof(sample);
+    const bool share_cache_sets = stretch > 0 && stretch % 32 == 0 && bytes % 2048 == 0;
+    return stretch - share_cache_sets;
 }
 
 // Within each stream, so that they are all awake together.
 void IN_VARIANT(group_rows)(const rgd_pass *pass, int64_t first_row, int64_t rows, void *norms) {
     const kernel *chosen = kernel_for(pass, rows);
-    const int64_t stretch = stretch_for(chosen, rows);
+    const int64_t stretch = stretch_for(chosen, &pass->model, rows);
     for (int stream = 0; stream < chosen->group_rows; stream++, first_row += stretch)
         positives_first(pass, norms, first_row, first_row + stretch - 1);
 }
@@ -154,7 +156,7 @@ int64_t IN_VARIANT(run_fused)(const rgd_pass *pass, int64_t first_row, int64_t r
             return taken;
         const int64_t band =
             (chosen == &SHARED_LONG ? FEW_COLUMNS : BAND) / pass->model.units * pass->model.units;
-        const int64_t stretch = stretch_for(chosen, rows - taken);
+        const int64_t stretch = stretch_for(chosen, &pass->model, rows - taken);
         const int64_t per_flush =
             rgd_clamp(PATCHES_PER_FLUSH / pass->model.patches, 1, chosen->groups_per_flush);
         for (int64_t done = 0; done < stretch; done += per_flush)

@@ -6,7 +6,8 @@
 #include "backend/cpu/simd/row_groups.h"
 
 enum { FEW_COLUMNS = 8 };
-enum { CHUNK = 1024 / sizeof(real) }; // of each row, that several columns find in cache
+// Of each row, that several columns find in cache.
+enum { CHUNK = 1536 / sizeof(real) < CHAIN ? 1536 / sizeof(real) : CHAIN };
 
 // Of one group, for one column or either of a pair.
 typedef struct {

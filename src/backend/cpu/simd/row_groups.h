@@ -40,13 +40,8 @@ SPECIALISED void find_offsets(const int rows, const row_groups *groups, int64_t 
 // Each of LANES rows gets a lane. `to` has room for the length, rounded up to LANES.
 SPECIALISED void turn_sideways(const sample *x, const int64_t *offsets, int64_t length,
                                vector *to) {
-    for (int64_t t = 0; t < length; t += LANES) {
-        vector square[LANES];
-        UNROLL
-        for (int i = 0; i < LANES; i++)
-            square[i] = load_samples(x + offsets[i] + t);
-        transpose(square, to + t);
-    }
+    for (int64_t t = 0; t < length; t += LANES)
+        transpose(x + t, offsets, to + t);
 }
 
 SPECIALISED const real *column_weights(const row_groups *groups, int column) {

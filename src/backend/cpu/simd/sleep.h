@@ -28,20 +28,26 @@ SPECIALISED int64_t list_awake(const row_groups *groups, int64_t *listed) {
     return count;
 }
 
-SPECIALISED void sum_slots(const row_groups *groups, lane_sums *sums) {
-    double squares = 0;
-    real slopes = 0, active = 0;
+// The height of a row that sleeps is negative, and so stands in for its z.
+SPECIALISED void count_rows(vector heights, vector labels, lane_sums *sums) {
+    const lane_mask open = ~(heights <= 0);
+    const vector errors = count_errors((vector)(open & (lane_mask)heights), labels, sums);
+    sums->slopes += (vector)(open & (lane_mask)errors);
+}
+
+SPECIALISED void sum_slots(const row_groups *groups, lane_sums *result) {
+    lane_sums sums = {0};
     for (int i = 0; i < AWAKE_ROWS; i++) {
         const real *z = groups->heights + i * groups->stretch, *y = groups->y + i * groups->stretch;
-#pragma omp simd reduction(+ : squares, slopes, active)
-        for (int64_t row = 0; row < groups->count; row++) {
-            const real error = (z[row] <= 0 ? 0 : z[row]) - y[row];
-            squares += (double)error * error;
-            slopes += z[row] <= 0 ? 0 : error;
-            active += z[row] > 0 ? 1 : 0;
-        }
+        int64_t row = 0;
+        for (; row + LANES <= groups->count; row += LANES)
+            count_rows(load(z + row), load(y + row), &sums);
+        vector last_z = {0}, last_y = {0};
+        for (int l = 0; row + l < groups->count; l++)
+            last_z[l] = z[row + l], last_y[l] = y[row + l];
+        count_rows(last_z, last_y, &sums);
     }
-    sums->squares.part[0][0] = squares, sums->slopes[0] = slopes, sums->active[0] = active;
+    *result = sums;
 }
 
 // The active rows queue up, and are accumulated a whole group at a time while others are projected.
@@ -75,7 +81,7 @@ SPECIALISED void take_turn(const row_groups *groups, const bool one_piece, const
     for (int i = 0; i < AWAKE_ROWS; i++)
         offsets[i] = rows[i] * dim;
     const piece whole = {groups->x, offsets, groups->weights, g, .length = dim};
-    const loop_shape shape = {AWAKE_ROWS, 1, .whole_groups = true};
+    const loop_shape shape = {AWAKE_ROWS, 1, .whole_groups = true, .short_rows = one_piece};
     real dots[GROUP];
     double totals[GROUP] = {0};
     if (one_piece)

@@ -44,8 +44,9 @@ static void raise_heights(const rgd_sleepers *sleepers, rgd_rise rise, int64_t f
                           int64_t rows) {
     const real *restrict norms = (const real *)sleepers->norms + first;
     real *restrict heights = (real *)sleepers->heights + first;
+    const real per_norm = (real)rise.per_norm, flat = (real)rise.flat;
     for (int64_t i = 0; i < rows; i++)
-        heights[i] = (real)(heights[i] + (norms[i] * rise.per_norm + rise.flat));
+        heights[i] += norms[i] * per_norm + flat;
 }
 
 static void blend(void *values, double keep, const double *sums, double scale, int64_t count) {

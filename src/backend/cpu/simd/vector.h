@@ -141,9 +141,26 @@ SPECIALISED void exchange(vector *a, vector *b, int distance) {
     SHUFFLE(*b, first, second, high);
 }
 
-SPECIALISED void transpose(vector square[LANES], vector *to) {
+// The first LANES entries of LANES rows.
+SPECIALISED void transpose(const sample *x, const int64_t *offsets, vector *to) {
+    vector square[LANES];
+#if VECTOR_BYTES == 32 && !BF16 // the loads exchange the halves, which spares the shufflers
+    const int levels = __builtin_ctz(LANES / 2);
     UNROLL
-    for (int level = 0; level < __builtin_ctz(LANES); level++) {
+    for (int i = 0; i < LANES; i++) {
+        const int row = i % (LANES / 2), half = i - row;
+        square[i] = in_register(
+            (vector)_mm256_loadu2_m128i((const __m128i *)(x + offsets[row + LANES / 2] + half),
+                                        (const __m128i *)(x + offsets[row] + half)));
+    }
+#else
+    const int levels = __builtin_ctz(LANES);
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        square[i] = load_samples(x + offsets[i]);
+#endif
+    UNROLL
+    for (int level = 0; level < levels; level++) {
         UNROLL
         for (int i = 0; i < LANES; i++)
             if (!(i >> level & 1))
