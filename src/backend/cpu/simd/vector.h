@@ -147,11 +147,11 @@ SPECIALISED void transpose(const sample *x, const int64_t *offsets, vector *to) 
 #if VECTOR_BYTES == 32 && !BF16 // the loads exchange the halves, which spares the shufflers
     const int levels = __builtin_ctz(LANES / 2);
     UNROLL
-    for (int i = 0; i < LANES; i++) {
-        const int row = i % (LANES / 2), half = i - row;
-        square[i] = in_register(
-            (vector)_mm256_loadu2_m128i((const __m128i *)(x + offsets[row + LANES / 2] + half),
-                                        (const __m128i *)(x + offsets[row] + half)));
+    for (int i = 0; i < LANES / 2; i++) {
+        const __m128i *low = (const __m128i *)(x + offsets[i]),
+                      *high = (const __m128i *)(x + offsets[i + LANES / 2]);
+        square[i] = in_register((vector)_mm256_loadu2_m128i(high, low));
+        square[i + LANES / 2] = in_register((vector)_mm256_loadu2_m128i(high + 1, low + 1));
     }
 #else
     const int levels = __builtin_ctz(LANES);
