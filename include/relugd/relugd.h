@@ -60,7 +60,7 @@ typedef struct {
     int64_t row_stride, column_stride; /* in bytes; either may be zero or negative */
     bool big_endian;
     int gpu;                  /* 0 for host memory, else 1 + the number of the CUDA device */
-    const char *const *names; /* of the columns; may be NULL */
+    const char *const *names; /* of the columns, or NULL; a first "Unnamed: 0" is dropped */
 } rgd_array;
 
 /* Lends "x" or "y" to the settings: the array and its names must stay as they are until the last

@@ -14,7 +14,7 @@ static rgd_status load_own_data(rgd_job *job) {
     const bool may_stay = !(job->command & (RGD_SWEEP | RGD_FIT)); // they read it on the host
     RGD_TRY(rgd_load_own_data(&job->supply, s, may_stay, job->observer, job->error));
     if (s->out)
-        RGD_TRY(rgd_fingerprint(&job->supply, &s->fingerprint, job->error));
+        RGD_TRY(rgd_fingerprint(&job->supply, &s->x.array, &s->fingerprint, job->error));
     s->fingerprint += job->command == RGD_FIT; // whose steps are on other values
     return RGD_OK;
 }

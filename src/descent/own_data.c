@@ -116,9 +116,9 @@ static rgd_status hash_on_gpu(const rgd_array *x, uint64_t *hash, rgd_error *err
     return status;
 }
 
-rgd_status rgd_fingerprint(const rgd_supply *supply, uint64_t *hash, rgd_error *error) {
-    const rgd_matrix *x = &supply->data.x;
-    *hash = (uint64_t)x->array.columns;
-    RGD_TRY(x->array.gpu ? hash_on_gpu(&x->array, hash, error) : hash_matrix(x, hash, error));
+rgd_status rgd_fingerprint(const rgd_supply *supply, const rgd_array *lent, uint64_t *hash,
+                           rgd_error *error) {
+    *hash = (uint64_t)supply->data.x.array.columns;
+    RGD_TRY(lent->gpu ? hash_on_gpu(lent, hash, error) : hash_matrix(&supply->data.x, hash, error));
     return rgd_has_labels(supply) ? hash_matrix(&supply->data.y, hash, error) : RGD_OK;
 }

@@ -14,8 +14,10 @@ rgd_status rgd_load_own_data(rgd_supply *supply, rgd_settings *settings, bool ma
                              const rgd_observer *observer, rgd_error *error);
 void rgd_supply_release(rgd_supply *supply);
 
-// Changes with any of the values; of large inputs on a GPU, with those of a sample of the rows.
-rgd_status rgd_fingerprint(const rgd_supply *supply, uint64_t *hash, rgd_error *error);
+// Changes with any of the values. If the inputs were `lent` on a GPU, wherever they are now, only a
+// sample of their rows counts.
+rgd_status rgd_fingerprint(const rgd_supply *supply, const rgd_array *lent, uint64_t *hash,
+                           rgd_error *error);
 
 // own_curvature.c. Works out the inputs' sigma and curvature, from a source that has just been
 // opened.

@@ -10,9 +10,12 @@
 
 #define NUMBER_ROOM sizeof " (column -9223372036854775808)"
 
+bool rgd_names_a_saved_index(const char *name) {
+    return strcmp(name, "...1") == 0 || strncmp(name, "Unnamed: ", strlen("Unnamed: ")) == 0;
+}
+
 static bool names_an_index(const char *name) {
-    return !*name || strcmp(name, "Unnamed: 0") == 0 || strcmp(name, "...1") == 0 ||
-           strncmp(name, "Unnamed: 0.", strlen("Unnamed: 0.")) == 0;
+    return !*name || rgd_names_a_saved_index(name);
 }
 
 int64_t rgd_count_index_names(const rgd_records *header) {

@@ -3,8 +3,10 @@
 
 #include "io/text_records.h"
 
-// How many of the header's first fields name an index: those that are empty, and what pandas and
-// readr call such a column once they have read it back.
+// True of what pandas and readr call a column without a name, once they have read it back.
+bool rgd_names_a_saved_index(const char *name);
+
+// How many of the header's first fields name an index: those, and the empty ones.
 int64_t rgd_count_index_names(const rgd_records *header);
 
 // Names for `count` columns from the field `first` on, as rgd_matrix holds them. They are printable

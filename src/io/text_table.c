@@ -106,7 +106,8 @@ static rgd_status check_shape(const reader *r, rgd_error *error) {
 
 static rgd_status read_row(reader *r, rgd_error *error) {
     RGD_TRY(check_shape(r, error));
-    RGD_TRY(rgd_watch_row(&r->totals, &r->records, r->layout.leading > 0, error));
+    if (r->reading->content != RGD_WEIGHTS)
+        RGD_TRY(rgd_watch_row(&r->totals, &r->records, r->layout.leading, error));
     RGD_TRY(rgd_reserve(&r->matrix->memory, &r->capacity, (r->rows + 1) * r->columns,
                         sizeof(double), error));
     double *to = (double *)r->matrix->memory + r->rows * r->columns;
@@ -217,8 +218,7 @@ static rgd_status read_table(reader *r, rgd_error *error) {
     if (r->rows == 0)
         return RGD_REFUSE(error, "the file holds no numbers: it has no rows of data");
     RGD_TRY(rgd_settle_marks(&r->marks, r->layout.header_line != 0, r->reading, error));
-    if (r->reading->content != RGD_WEIGHTS)
-        RGD_TRY(rgd_check_last_row(&r->totals, r->matrix->memory, r->columns, error));
+    RGD_TRY(rgd_check_foot(&r->totals, r->matrix->memory, r->columns, error));
     tell_choices(r);
     return RGD_OK;
 }

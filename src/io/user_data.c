@@ -4,6 +4,7 @@
 #include "base/observer.h"
 #include "io/label.h"
 #include "io/printable.h"
+#include "io/text_names.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -39,6 +40,15 @@ static rgd_status load(const rgd_origin *origin, const subject *s, rgd_content c
                                        matrix, &reason)
                      : rgd_check_array(&matrix->array, &reason);
     return blame(s, status, &reason, error);
+}
+
+// The text reader has already done the same for a file.
+static void drop_saved_index(rgd_array *x, const subject *s, const rgd_observer *observer) {
+    while (x->columns > 1 && x->names && x->names[0] && rgd_names_a_saved_index(x->names[0])) {
+        rgd_warn(observer, "%s: dropped the column '%s', an index with no name", s->text,
+                 rgd_excerpt(x->names[0], strlen(x->names[0])).text);
+        *x = rgd_array_columns(x, 1, x->columns - 1);
+    }
 }
 
 static void name_label(rgd_user_data *dataset, const rgd_array *array, int64_t column) {
@@ -89,6 +99,7 @@ rgd_status rgd_user_data_load(rgd_user_data *dataset, const rgd_origin *x, const
     const rgd_array *inputs = &dataset->x.array;
     char labels[sizeof(subject) + 32] = "";
     RGD_TRY(load(x, &of_x, RGD_SAMPLES_ALONE, observer, &dataset->x, error));
+    drop_saved_index(&dataset->x.array, &of_x, observer);
     if (is_given(y)) {
         const subject of_y = subject_of("--y", y->path);
         RGD_TRY(load(y, &of_y, RGD_SAMPLES_ALONE, observer, &dataset->y, error));

@@ -39,7 +39,8 @@ static __attribute__((noinline, unused)) activated activate_each_lane(rgd_activa
 SPECIALISED activated rgd_activate_lanes(rgd_activation activation, vector z) {
     if (__builtin_expect(activation.kind != RGD_RELU, 0))
         return activate_each_lane(activation, z);
-    const vector slopes = (vector)(~(z <= 0) & (lane_mask)((vector){0} + 1));
-    return (activated){slopes * z, slopes};
+    const lane_mask open = ~(z <= 0);
+    return (activated){(vector)(open & (lane_mask)z),
+                       (vector)(open & (lane_mask)((vector){0} + 1))};
 }
 #endif

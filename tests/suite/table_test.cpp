@@ -232,15 +232,21 @@ TEST(Tables, DamageAndDoubtAreRefusedByLine) {
 }
 
 TEST(Tables, RowsOfTotalsAreRefused) {
-    const std::pair<const char *, const char *> cases[] = {
-        {",a,y\n0,1,2\n2,3,4\n5,5,9\nmean,3,5\n", "line 5 is called 'mean'"},
-        {",a,y\nA,1,2\nB,1,2\nC,1,2\nD,1,2\nE,0,2.5\nAll,4,10.5\n", "line 7 is the sum"},
-        {"-1 0.33\n1 0.33\n-2 0.33\n2 0.33\n0 0.33\n\n0 1.66\n", "line 7 is the sum"}};
+    const std::string six = "-1 0.33\n1 0.33\n-2 0.33\n2 0.33\n0 0.33\n0 0.33\n";
+    const std::pair<std::string, const char *> cases[] = {
+        {",a,y\n0,1,2\n2,3,4\nmean,2,3\n", "line 4, field 1: a row called 'mean'"},
+        {",,a,y\nA,Total 2024,1,2\nA,b,1,2\n", "line 2, field 2: a row called"},
+        {six + "\n0 1.99\n", "line 8 is the sum"},
+        {six + "0 1.99\n0 0.33\n", "line 7 is the sum"}};
     for (const auto &[content, cause] : cases)
         EXPECT_TRUE(mentions(as_table(content).message, cause)) << content;
-    for (const char *samples :
-         {"a,b,y\n1,0,1\n0,1,1\n1,1,2\n", ",a,y\n1,1,2\n2,3,4\n3,5,9\nA4,3,5\n",
-          "a,y\n1,1\n-1,-1\n2,2\n-2,-2\n3,3\n-3,-3\n0,0\n", "a,y\n1,1\n1,1\n1,1\n1,1\n1,1\n5,1\n"})
+
+    std::string doubling = "a,y\n";
+    for (int power = 0; power < 12; power++)
+        doubling += std::to_string(1 << power) + "," + std::to_string(3 << power) + "\n";
+    for (const std::string &samples : {doubling, six + "0 1\n", "a,b,y\n1,0,1\n0,1,1\n1,1,2\n"s,
+                                       ",a,y\n21,1,2\n22,3,4\nX,5,9\nTotal Recall,3,5\n"s,
+                                       "a,y\n1,1\n-1,-1\n1,1\n-1,-1\n1,1\n-1,-1\n0,0\n"s})
         EXPECT_EQ(as_table(samples).status, RGD_OK) << samples;
 }
 

@@ -66,7 +66,6 @@ static void draw_share(const void *context, rgd_range rows, int thread) {
 
 static void draw(rgd_backend *backend, const rgd_law *law, int64_t first_row, int64_t rows,
                  const void *heights, void *x) {
-
     const rgd_precision kept = rgd_drawn_precision(backend, law);
     const draw_job job = {INSTRUCTION_SETS[backend->engine.isa].by_precision[kept],
                           law,
@@ -165,7 +164,6 @@ static void raise_heights(rgd_backend *backend, const rgd_sleepers *sleepers) {
 typedef struct {
     const cpu_backend *cpu;
     const char *memory;
-
     int streams;
 } read_job;
 

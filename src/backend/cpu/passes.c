@@ -24,9 +24,10 @@ static int64_t count_blocks(const rgd_cpu_job *job) {
     const int64_t worth_a_thread = work_per_column(job) / MIN_BLOCK_WORK * pass->columns;
     // The blocks' sums must stay small beside X itself. At this size they still cost 5% of a pass,
     // so once there are enough for most machines, the blocks grow.
-    const int64_t small = pass->rows * rgd_input_length(&pass->model) / rgd_sums_length(job) /
-                          (MIN_BLOCK_PATCHES * pass->columns);
-    const int64_t affordable = rgd_max(rgd_clamp(small, 2, MANY_BLOCKS), small / 4);
+    const int64_t smallest_blocks = pass->rows * rgd_input_length(&pass->model) /
+                                    rgd_sums_length(job) / (MIN_BLOCK_PATCHES * pass->columns);
+    const int64_t affordable =
+        rgd_max(rgd_clamp(smallest_blocks, 2, MANY_BLOCKS), smallest_blocks / 4);
     const int64_t most = rgd_min(rgd_min(worth_a_thread, affordable),
                                  rgd_max(rgd_min(2, pass->rows), pass->rows / RGD_WHOLE_GROUPS));
     int64_t blocks = 1;

@@ -16,8 +16,8 @@ enum { MIN_BLOCK_WORK = 1 << 15 }; // entries; less is not worth a thread
 
 typedef void parallel_task(const void *context, rgd_range share, int thread);
 
-// threads.c. Gives a share of the items to as many threads as `work`, the entries of them all, is
-// worth.
+// threads.c. Gives a share of the items to each of as many threads as `work`, the entries of them
+// all, is worth. There are no more threads than items, and none after a failure.
 void rgd_cpu_share_out(const cpu_backend *cpu, int64_t items, int64_t work, parallel_task *task,
                        const void *context);
 

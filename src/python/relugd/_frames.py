@@ -1,8 +1,6 @@
 """pandas' tables as arrays with named columns. pandas is never imported here."""
 
-import re
 import sys
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,15 +34,6 @@ def numbers_of(name: str, table: Any) -> Any:
     return table.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
-def _without_saved_index(table: Any) -> Any:
-    """As the file reader does with the file that pandas read it from."""
-    while table.shape[1] and re.fullmatch(r"Unnamed: 0(\.\d+)?", str(table.columns[0])):
-        line = f"data: dropped the column {table.columns[0]!r}, an index with no name"
-        warnings.warn(line, RuntimeWarning, stacklevel=5)  # at the caller of the command
-        table = table.iloc[:, 1:]
-    return table
-
-
 def split_data(options: dict[str, Any]) -> dict[str, Any]:
     """The options, with a DataFrame for `data` turned into `x` and `y`."""
     data, label = options.get("data"), options.get("label")
@@ -54,7 +43,6 @@ def split_data(options: dict[str, Any]) -> dict[str, Any]:
         raise TypeError("data takes a path or a pandas DataFrame: give arrays as x and y")
     if options.get("x") is not None or options.get("y") is not None:
         raise ValueError("give data, or x and y, but not both")
-    data = _without_saved_index(data)
     names = column_names(data)
     if len(names) < 2:
         raise ValueError("data needs a column of labels, and at least one of inputs")

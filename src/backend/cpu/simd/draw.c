@@ -60,7 +60,7 @@ SPECIALISED void add_squares(const quad_vector *quads, const indices *entries_le
     UNROLL_LANES
     for (int i = 0; i < 4 * WORDS; i++)
         squares.each[i / (2 * WORDS)][i % (2 * WORDS)] =
-            rgd_fixed_square(((const float *)(quads + i / (2 * WORDS) * TILE))[i % (2 * WORDS)]);
+            rgd_fixed_square(((const float *)half_of(quads, i / (2 * WORDS)))[i % (2 * WORDS)]);
     words total = {0};
     UNROLL
     for (int i = 0; i < 4; i++)

@@ -130,11 +130,11 @@ static void run_groups(const kernel *chosen, row_groups groups, void *scratch, r
     }
 }
 
+// Streams that lie a large power of two apart would share cache sets.
 static int64_t stretch_for(const kernel *chosen, const rgd_model *model, int64_t rows) {
     const int64_t stretch = rows / chosen->group_rows,
                   bytes = stretch * rgd_input_length(model) * (int)sizeof(sample);
-    const bool share_cache_sets = stretch > 0 && stretch % 32 == 0 && bytes % 2048 == 0;
-    return stretch - share_cache_sets;
+    return stretch - (stretch > 0 && stretch % 32 == 0 && bytes % 2048 == 0);
 }
 
 // Within each stream, so that they are all awake together.

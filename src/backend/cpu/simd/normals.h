@@ -28,8 +28,13 @@ typedef struct {
     int64_t row_vectors, quad_vectors;
 } tile_shape;
 
+// The sines, or the cosines.
+SPECIALISED const singles *half_of(const quad_vector *quads, int half) {
+    return quads[half * TILE].pairs;
+}
+
 SPECIALISED singles entry_of(const quad_vector *quads, int entry) {
-    return quads[entry % 2 * TILE].pairs[entry / 2];
+    return half_of(quads, entry % 2)[entry / 2];
 }
 
 // Memory is idle meanwhile, so it fetches the samples' `destination`.

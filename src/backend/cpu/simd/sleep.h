@@ -30,9 +30,8 @@ SPECIALISED int64_t list_awake(const row_groups *groups, int64_t *listed) {
 
 // The height of a row that sleeps is negative, and so stands in for its z.
 SPECIALISED void count_rows(vector heights, vector labels, lane_sums *sums) {
-    const lane_mask open = ~(heights <= 0);
-    const vector errors = count_errors((vector)(open & (lane_mask)heights), labels, sums);
-    sums->slopes += (vector)(open & (lane_mask)errors);
+    const activated a = rgd_activate_lanes((rgd_activation){RGD_RELU}, heights);
+    sums->slopes += a.slopes * count_errors(a.outputs, labels, sums);
 }
 
 SPECIALISED void sum_slots(const row_groups *groups, lane_sums *result) {
