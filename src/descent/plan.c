@@ -13,6 +13,8 @@
 // How much of the free memory a source takes when the size is its own choice.
 static const double HEADROOM = 0.9;
 static const double PARTIAL_SUMS = 1.02; // a pass's scratch, beside its samples
+// Finding the host's free memory reads a few dozen files, which takes longer than a job this small.
+static const double TRIFLE = 1 << 20;
 
 static rgd_status refuse_beyond(double needed, double room, const char *place, const char *mend,
                                 rgd_error *error) {
@@ -67,7 +69,8 @@ rgd_status rgd_plan_memory(rgd_problem *problem, rgd_backend *backend, int64_t r
     const double beside =
         ((rgd_is_gpu(backend) ? 7 : 10) + s->momentum) * vector; // the descent's own
     const double neighbours = (double)rgd_max(1, s->team.local_size);
-    const double host_free = rgd_host_memory() / neighbours;
+    const bool trifling = runs > 0 && rgd_planned_bytes(problem, backend) + beside < TRIFLE;
+    const double host_free = trifling ? INFINITY : rgd_host_memory() / neighbours;
     const double free_bytes = rgd_is_gpu(backend) ? backend->ops->free_bytes(backend) : host_free;
     RGD_TRY(rgd_backend_finish(backend, error));
 
