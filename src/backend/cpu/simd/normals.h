@@ -37,14 +37,19 @@ SPECIALISED singles entry_of(const quad_vector *quads, int entry) {
     return half_of(quads, entry % 2)[entry / 2];
 }
 
-// Memory is idle meanwhile, so it fetches the samples' `destination`.
+SPECIALISED void fetch_to_write(const sample *start, const int count) {
+    UNROLL
+    for (int i = 0; i < count; i += 64 / sizeof(sample))
+        __builtin_prefetch(start + i, 1);
+}
+
+// Memory is idle meanwhile, so it fetches the samples' `destination`: half in the first loop and
+// half in the last, since more at once would stall either.
 static void draw_tile(const philox_keys *keys, tile_shape shape, quad_tile *restrict tile,
                       const sample *destination) {
     const int64_t count = shape.row_vectors * shape.quad_vectors;
     for (int64_t first = 0, row = 0, quad = 0; first < count; first += CHAINS) {
-        UNROLL
-        for (int i = 0; i < 4 * WORDS * CHAINS; i += 64 / sizeof(sample))
-            __builtin_prefetch(destination + 4 * WORDS * first + i, 1);
+        fetch_to_write(destination + 2 * WORDS * first, 2 * WORDS * CHAINS);
         const opening *pairs[CHAINS][2];
         UNROLL
         for (int i = 0; i < CHAINS; i++) {
@@ -62,6 +67,7 @@ static void draw_tile(const philox_keys *keys, tile_shape shape, quad_tile *rest
             tile->values[0][first + i] = rgd_squared_length(tile->bits[0][first + i]);
     }
     for (int64_t first = 0; first < pairs; first += 2 * WORDS) {
+        fetch_to_write(destination + pairs + first, 2 * WORDS);
 #pragma omp simd
         for (int i = 0; i < 2 * WORDS; i++) {
             float sine, cosine;

@@ -11,7 +11,7 @@ typedef float singles __attribute__((vector_size(VECTOR_BYTES)));
 
 enum {
     WORDS = VECTOR_BYTES / sizeof(uint32_t),
-    CHAINS = 3, // independent vectors in flight, to cover the multiplier's latency
+    CHAINS = WORDS > 8 ? 2 : 3, // independent vectors in flight, to cover the multiplier's latency
 };
 
 // The 64-bit products of the even lanes.
