@@ -1,5 +1,6 @@
 // A pass over a block of rows, one tile at a time: any stages, for any shape. A tile is small
 // enough to stay in cache between the stages, so running them together reads X from memory once.
+#define NARROW_VECTORS
 #include "backend/cpu/simd/products.h"
 #include "backend/cpu/simd/residual.h"
 #include "backend/cpu/simd/variant.h"

@@ -2,9 +2,11 @@
 // cache. Any pause in the reading, however short, would be bandwidth lost.
 #pragma once
 
+#include "backend/cpu/simd/fetch.h"
 #include "backend/cpu/simd/products.h"
 
-enum { HEAD_START = 256 }; // bytes
+// The most rows whose sums and residuals for a pair of columns fit in the registers.
+enum { PAIRED_ROWS = REGISTERS > 16 ? 6 : 4, MOST_DOTS = 2 * GROUP };
 
 // Each row is a term of its own in the gradient's f32 sums, so fewer groups go between flushes.
 enum { SERIAL_GROUPS = 96 };
@@ -26,7 +28,7 @@ SPECIALISED void clear_backlog(backlog rows, int column, const sample *x, int64_
     }
 }
 
-// What shapes the loop: `rows` by `columns` dot products, at most GROUP. If other columns are going
+// What shapes the loop: `rows` by `columns` dot products. If other columns are going
 // to read the same rows, each pair fetches its share of what comes next.
 typedef struct {
     int rows, columns;
@@ -35,7 +37,11 @@ typedef struct {
     bool short_rows;   // they end before a head start could pay
 } loop_shape;
 
-enum { SHARED_FETCHES = 2 };
+enum { SHARED_FETCHES = PAIRED_ROWS / 2 };
+
+SPECIALISED int count_dots(const loop_shape shape) {
+    return (int)rgd_round_up(shape.rows * shape.columns, GROUP);
+}
 
 // `length` entries of each row: from `projected` on for one product, `accumulated` for the other.
 typedef struct {
@@ -44,7 +50,8 @@ typedef struct {
     const real *w;
     real *g;
     int64_t column_length, projected, accumulated, length;
-    const sample *upcoming[SHARED_FETCHES];
+    bool fetches_far;
+    const sample *upcoming[PAIRED_ROWS]; // the next piece of the rows that are shared, or listed
 } piece;
 
 // Rows that are a multiple of 4 kB apart share their cache sets, so the two products stay half of
@@ -86,7 +93,7 @@ SPECIALISED operands gather_operands(const loop_shape shape, const int active, p
 }
 
 SPECIALISED void project_vector(const loop_shape shape, const operands *o, int64_t t,
-                                vector sums[GROUP]) {
+                                vector *sums) {
     vector w[2];
     UNROLL
     for (int c = 0; c < shape.columns; c++)
@@ -119,16 +126,26 @@ SPECIALISED void accumulate_vector(const int columns, const int active, const op
         store(o->g[c] + t, g[c]);
 }
 
+SPECIALISED void fetch_line(const loop_shape shape, const piece *p, const operands *o, int64_t t) {
+    const int streams = shape.shared ? SHARED_FETCHES : shape.rows;
+    const sample *const *stream = shape.shared ? p->upcoming : o->projected;
+    UNROLL
+    for (int i = 0; i < streams; i++)
+        if (!shape.short_rows)
+            fetch_near(stream[i] + t + (shape.shared ? 0 : NEAR));
+    if (!p->fetches_far)
+        return;
+    const bool listed = shape.whole_groups && !shape.short_rows; // what lies past a row may sleep
+    UNROLL
+    for (int i = 0; i < streams; i++)
+        fetch_far(t + (listed ? p->upcoming[i] : stream[i] + FAR));
+}
+
 SPECIALISED void run_piece(const loop_shape shape, const int active, piece p, backlog due,
-                           vector sums[GROUP]) {
+                           vector *sums) {
     const operands o = gather_operands(shape, active, p, due);
-    const int fetches = shape.shared ? SHARED_FETCHES : shape.short_rows ? 0 : shape.rows;
     for (int64_t line = 0; line < p.length; line += LINE) {
-        UNROLL
-        for (int i = 0; i < fetches; i++)
-            __builtin_prefetch(line + (shape.shared
-                                           ? p.upcoming[i]
-                                           : o.projected[i] + HEAD_START / sizeof(sample)));
+        fetch_line(shape, &p, &o, line);
         UNROLL
         for (int part = 0; part < LINE; part += LANES) {
             project_vector(shape, &o, line + part, sums);
@@ -139,20 +156,22 @@ SPECIALISED void run_piece(const loop_shape shape, const int active, piece p, ba
 }
 
 // Stores the dot products, as [column][row], and adds the backlog to the gradient.
-SPECIALISED void both_products(const loop_shape shape, piece p, backlog due, real dots[GROUP]) {
-    vector sums[GROUP] = {0};
+SPECIALISED void both_products(const loop_shape shape, piece p, backlog due, real *dots) {
+    vector sums[MOST_DOTS] = {0};
     UNROLL
     for (int active = 0; active <= shape.rows; active++)
         if (due.count == active && (!shape.whole_groups || active % shape.rows == 0))
             run_piece(shape, active, p, due, sums);
-    sum_lanes(sums, dots);
+    UNROLL
+    for (int i = 0; i < count_dots(shape); i += GROUP)
+        sum_lanes(sums + i, dots + i);
 }
 
 // The same for one of several pieces.
-SPECIALISED void add_products(const loop_shape shape, piece p, backlog due, double totals[GROUP]) {
-    real dots[GROUP];
+SPECIALISED void add_products(const loop_shape shape, piece p, backlog due, double *totals) {
+    real dots[MOST_DOTS];
     both_products(shape, p, due, dots);
 #pragma omp simd
-    for (int i = 0; i < GROUP; i++)
+    for (int i = 0; i < count_dots(shape); i++)
         totals[i] += dots[i];
 }

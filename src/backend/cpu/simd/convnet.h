@@ -134,7 +134,7 @@ SPECIALISED void short_filters(const row_groups groups, vector *memory, real *g,
 
     for (int64_t group = 0; group < groups.count; group++) {
         const sample *x = groups.x + group * groups.row_length;
-        turn_sideways(x, offsets, groups.row_length, side.x);
+        turn_sideways(fetches_far(&groups), x, offsets, groups.row_length, side.x);
         for (int c = 0; c < groups.columns; c += units) {
             activated pooled[BAND];
             for (int u = 0; u < units; u++)
@@ -152,13 +152,24 @@ SPECIALISED void short_filters(const row_groups groups, vector *memory, real *g,
                 g[c * rgd_column_length(&groups.model) + t] += side.g[c * dim + t][i];
 }
 
+// Each patch of a product fetches half a stride of the rows that come next: of their first half
+// during the accumulation, when memory would lie idle, and of their second during the projection.
+SPECIALISED void fetch_share(const bool far, const rgd_model *model, const sample *x,
+                             const int64_t *offsets, int half, int64_t j) {
+    const int64_t length = rgd_input_length(model);
+    fetch_rows(far, x + length + half * length / 2, offsets, j * model->stride / 2,
+               (j + 1) * model->stride / 2);
+}
+
 // As project_sideways.
 SPECIALISED activated project_in_place(const row_groups *groups, const sample *x,
                                        const int64_t *offsets, int column, vector *slopes) {
     const rgd_model *model = &groups->model;
-    for (int64_t j = 0; j < model->patches; j++)
+    for (int64_t j = 0; j < model->patches; j++) {
+        if (fetches_far(groups))
+            fetch_share(true, model, x, offsets, 1, j);
         project_patches((patch_list){x + j * model->stride, offsets, LANES, model->dim},
-                        column_weights(groups, column), (real *)&slopes[j]);
+                        column_weights(groups, column), (real *)&slopes[j]); }
     const real bias = column_bias(groups, column);
     activated total = {0};
     for (int64_t first = 0; first < model->patches; first += POOL_CHAIN) {
@@ -168,19 +179,6 @@ SPECIALISED activated project_in_place(const row_groups *groups, const sample *x
         total.outputs += part.outputs, total.slopes += part.slopes;
     }
     return total;
-}
-
-// Memory would lie idle during the accumulation, so each patch of it fetches half a stride of the
-// rows that come next.
-SPECIALISED void fetch_half(const sample *start, const int64_t *offsets, int64_t stride,
-                            int64_t j) {
-    enum { LINE_SAMPLES = 64 / sizeof(sample) };
-    for (int64_t t = rgd_round_up(j * stride / 2, LINE_SAMPLES); t < (j + 1) * stride / 2;
-         t += LINE_SAMPLES) {
-        UNROLL
-        for (int i = 0; i < LANES; i++)
-            __builtin_prefetch(start + offsets[i] + t);
-    }
 }
 
 // g += the patches of a group's rows, each times its slope and its row's share.
@@ -194,7 +192,7 @@ SPECIALISED void accumulate_in_place(const rgd_model *model, const sample *x,
     for (int64_t j = model->patches - 1; j >= 0; j--) {
         const patch_list rows = {x + j * model->stride, offsets, LANES, model->dim};
         store(r, slopes[j] * shares);
-        fetch_half(x + rgd_input_length(model), offsets, model->stride, model->patches - 1 - j);
+        fetch_share(FAR_PAYS, model, x, offsets, 0, model->patches - 1 - j);
         if (rows.dim >= SPARSE_FROM) {
             accumulate_patches(keep_nonzero(rows, r, active_offsets, active), active, g);
             continue;

@@ -7,7 +7,8 @@
 
 enum { FEW_COLUMNS = 8 };
 // Of each row, that several columns find in cache.
-enum { CHUNK = 1536 / sizeof(real) < CHAIN ? 1536 / sizeof(real) : CHAIN };
+enum { CHUNK_BYTES = 6144 / PAIRED_ROWS };
+enum { CHUNK = CHUNK_BYTES / sizeof(real) < CHAIN ? CHUNK_BYTES / sizeof(real) : CHAIN };
 
 // Of one group, for one column or either of a pair.
 typedef struct {
@@ -32,17 +33,17 @@ SPECIALISED void list_active(const int rows, const int64_t *offsets, int64_t dim
     list->count = count;
 }
 
-// The columns go in pairs. `totals` has GROUP for each.
+// The columns go in pairs. `totals` has MOST_DOTS for each.
 SPECIALISED void take_group(const row_groups *groups, const int rows, const int columns,
                             const bool shared, piece whole, const active_rows *last,
-                            double (*totals)[GROUP]) {
+                            double (*totals)[MOST_DOTS]) {
     const int64_t dim = groups->model.dim, span = shared ? CHUNK : CHAIN;
     for (int64_t t = 0; t < dim; t += span)
         for (int c = 0; c < columns; c += 2) {
             piece p = piece_at(whole, t, dim, span);
             p.w += c * p.column_length, p.g += c * p.column_length;
             for (int i = 0; i < SHARED_FETCHES; i++)
-                p.upcoming[i] = p.x + p.offsets[(c + i) % rows] + t + span;
+                p.upcoming[i] = p.x + p.offsets[(c / 2 * SHARED_FETCHES + i) % rows] + t + span;
             if (c + 1 < columns)
                 add_products((loop_shape){rows, 2, shared}, p, backlog_of(&last[c / 2]),
                              totals[c / 2]);
@@ -65,9 +66,9 @@ SPECIALISED void long_rows(const row_groups groups, const int rows, const int kn
     active_rows last[FEW_COLUMNS / 2] = {0};
     const sample *x = groups.x;
     for (int64_t group = 0; group < groups.count; group++, x += dim) {
-        double totals[FEW_COLUMNS / 2][GROUP] = {0};
+        double totals[FEW_COLUMNS / 2][MOST_DOTS] = {0};
         take_group(&groups, rows, columns, shared,
-                   (piece){x, offsets, groups.weights, g, column_length}, last, totals);
+                   (piece){x, offsets, groups.weights, g, column_length, .fetches_far = fetches_far(&groups)}, last, totals);
         real z[FEW_COLUMNS][MOST_GROUP_ROWS];
         for (int c = 0; c < columns; c++)
             for (int i = 0; i < rows; i++)

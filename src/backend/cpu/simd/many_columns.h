@@ -81,7 +81,7 @@ SPECIALISED void many_columns(const row_groups groups, real *g, lane_sums *sums)
             copy_slice(x - dim + t, offsets, length, copy);
             for (int c = 0; c < columns; c++) {
                 for (int i = c; i < MANY_ROWS; i += columns) // or memory would lie idle
-                    prefetch(x + offsets[i] + t + CHAIN, SLICE * sizeof(sample));
+                    fetch_span(x + offsets[i] + t + CHAIN, SLICE);
                 accumulate_patches((patch_list){copy, active[c].offsets, active[c].count, length},
                                    active[c].residuals, g + c * column_length + t);
             }

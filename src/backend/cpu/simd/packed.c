@@ -1,6 +1,7 @@
 // Small sets that are read again and again get a second copy, in panels of rows that lie on their
 // side. On that copy no load is misaligned, no vector has a tail, and nothing is summed across
 // lanes.
+#define NARROW_VECTORS
 #include "backend/cpu/simd/row_groups.h"
 #include "backend/cpu/simd/variant.h"
 
@@ -19,7 +20,7 @@ void IN_VARIANT(pack)(const rgd_pass *pass, void *packed) {
         offsets[i] = i * dim;
     vector turned[RGD_LONGEST_PACKED_ROW];
     for (int64_t i = 0; i < pass->rows / PANEL_ROWS * HIGH; i++) {
-        turn_sideways((const sample *)pass->x + i * LANES * dim, offsets, dim, turned);
+        turn_sideways(false, (const sample *)pass->x + i * LANES * dim, offsets, dim, turned);
         panel_column *panel = (panel_column *)packed + i / HIGH * dim;
         for (int64_t t = 0; t < dim; t++)
             panel[t][i % HIGH] = turned[t];

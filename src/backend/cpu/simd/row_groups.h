@@ -3,7 +3,7 @@
 // drain.
 #pragma once
 
-#include "backend/cpu/simd/vector.h"
+#include "backend/cpu/simd/fetch.h"
 #include "model/activation.h"
 
 enum { MOST_GROUP_ROWS = 48, BAND = 32 };
@@ -14,6 +14,7 @@ typedef struct {
     const sample *x;
     const real *y;
     int64_t row_length, count, stretch;
+    bool from_memory;
     rgd_model model;
     int columns; // whole runs, and at most BAND
     const real *weights;
@@ -26,10 +27,8 @@ typedef struct {
     vector slopes, active;
 } lane_sums;
 
-SPECIALISED void prefetch(const void *start, const int bytes) {
-    UNROLL
-    for (int offset = 0; offset < bytes; offset += 64)
-        __builtin_prefetch((const char *)start + offset, 0, 2);
+SPECIALISED bool fetches_far(const row_groups *groups) {
+    return FAR_PAYS && groups->from_memory;
 }
 
 SPECIALISED void find_offsets(const int rows, const row_groups *groups, int64_t *offsets) {
@@ -38,10 +37,13 @@ SPECIALISED void find_offsets(const int rows, const row_groups *groups, int64_t 
 }
 
 // Each of LANES rows gets a lane. `to` has room for the length, rounded up to LANES.
-SPECIALISED void turn_sideways(const sample *x, const int64_t *offsets, int64_t length,
+SPECIALISED void turn_sideways(bool far, const sample *x, const int64_t *offsets, int64_t length,
                                vector *to) {
-    for (int64_t t = 0; t < length; t += LANES)
+    for (int64_t t = 0; t < length; t += LANES) {
+        if (far && t % LINE_SAMPLES == 0)
+            fetch_rows(true, x + t + FAR, offsets, 0, LINE_SAMPLES);
         transpose(x + t, offsets, to + t);
+    }
 }
 
 SPECIALISED const real *column_weights(const row_groups *groups, int column) {

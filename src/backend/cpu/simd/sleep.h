@@ -10,7 +10,8 @@
 #include "model/pass.h"
 #include "model/sleep.h"
 
-enum { AWAKE_ROWS = GROUP / 2, MOST_LISTED = SERIAL_GROUPS * AWAKE_ROWS };
+enum { AWAKE_ROWS = PAIRED_ROWS, MOST_LISTED = SERIAL_GROUPS * AWAKE_ROWS };
+enum { WHOLE_ROW = 0 }; // as the span of a piece
 
 // In the order of the groups, so that the list still reads from several distant places at once.
 // Padded with a row that is sure to be there.
@@ -73,43 +74,51 @@ SPECIALISED backlog dequeue(queue *active, int64_t count) {
 }
 
 // Sets the heights of the first AWAKE_ROWS of `rows` to their z.
-SPECIALISED void take_turn(const row_groups *groups, const bool one_piece, const int64_t *rows,
+SPECIALISED void take_turn(const row_groups *groups, const int64_t span, const int64_t *rows,
                            backlog due, real *g) {
     const int64_t dim = groups->model.dim;
+    const bool one_piece = span == WHOLE_ROW;
     int64_t offsets[AWAKE_ROWS];
     for (int i = 0; i < AWAKE_ROWS; i++)
         offsets[i] = rows[i] * dim;
-    const piece whole = {groups->x, offsets, groups->weights, g, .length = dim};
+    const piece whole = {groups->x, offsets, groups->weights, g, .length = dim, .fetches_far = fetches_far(groups)};
     const loop_shape shape = {AWAKE_ROWS, 1, .whole_groups = true, .short_rows = one_piece};
     real dots[GROUP];
     double totals[GROUP] = {0};
     if (one_piece)
         both_products(shape, whole, due, dots);
-    for (int64_t t = 0; t < dim && !one_piece; t += CHAIN) {
-        for (int i = 0; i < AWAKE_ROWS && t + CHAIN >= dim; i++) // a new row is a new stream
-            prefetch(groups->x + rows[AWAKE_ROWS + i] * dim, HEAD_START);
-        add_products(shape, piece_at(whole, t, dim, CHAIN), due, totals);
+    for (int64_t t = 0; t < dim && !one_piece; t += span) {
+        piece p = piece_at(whole, t, dim, span);
+        const bool last = t + span >= dim;
+        UNROLL
+        for (int i = 0; i < AWAKE_ROWS; i++) {
+            p.upcoming[i] =
+                groups->x + (last ? rows[AWAKE_ROWS + i] * dim : offsets[i] + t + span);
+            if (last) // a new row is a new stream
+                fetch_span(p.upcoming[i], NEAR);
+        }
+        add_products(shape, p, due, totals);
     }
     const real bias = column_bias(groups, 0);
     for (int i = 0; i < AWAKE_ROWS; i++)
         groups->heights[rows[i]] = (one_piece ? dots[i] : (real)totals[i]) + bias;
 }
 
-SPECIALISED void awake_rows(const row_groups groups, const bool one_piece, real *g,
+SPECIALISED void awake_rows(const row_groups groups, const int64_t span, real *g,
                             lane_sums *sums) {
     int64_t listed[MOST_LISTED + 2 * GROUP], queued = 0;
     const int64_t count = list_awake(&groups, listed);
     queue active; // too large to clear
     active.found = active.done = 0;
     // Short rows join the queue a turn late, or each turn would wait for the end of the last.
-    const int64_t lag = one_piece ? AWAKE_ROWS : 0;
+    const int64_t lag = span == WHOLE_ROW ? AWAKE_ROWS : 0;
     for (int64_t first = 0; first < count; first += AWAKE_ROWS) {
         if (first > lag) {
             enqueue(&groups, listed + queued, AWAKE_ROWS, &active);
             queued += AWAKE_ROWS;
         }
         const bool full = active.found - active.done >= AWAKE_ROWS;
-        take_turn(&groups, one_piece, listed + first, dequeue(&active, full ? AWAKE_ROWS : 0), g);
+        take_turn(&groups, span, listed + first, dequeue(&active, full ? AWAKE_ROWS : 0), g);
     }
     enqueue(&groups, listed + queued, count - queued, &active);
     clear_backlog(dequeue(&active, active.found - active.done), 0, groups.x, groups.model.dim, g);

@@ -1,6 +1,8 @@
-// The widest vector of the instruction set being built, in the compiler's vector extensions. The
-// build defines REAL, BF16 as 1 if that is what samples are kept in, and VARIANT as this copy's
-// name.
+// The vectors of the instruction set being built, in the compiler's vector extensions. The build
+// defines REAL, BF16 as 1 if that is what samples are kept in, and VARIANT as this copy's name.
+//
+// A file that defines NARROW_VECTORS gets at most 32 bytes. On short rows wider ones are partly
+// empty, nearly always straddle two cache lines, and take longer to sum or to transpose.
 #pragma once
 
 #include "base/bf16.h"
@@ -12,12 +14,18 @@
 #include <immintrin.h>
 #endif
 
-#if defined(__AVX512F__)
+#if defined(__AVX512F__) && !defined(NARROW_VECTORS)
 #define VECTOR_BYTES 64
 #elif defined(__AVX2__)
 #define VECTOR_BYTES 32
 #else
 #define VECTOR_BYTES 16
+#endif
+
+#ifdef __AVX512F__
+enum { REGISTERS = 32 };
+#else
+enum { REGISTERS = 16 };
 #endif
 
 #define JOIN_EXPANDED(a, b) a##_##b
@@ -59,7 +67,7 @@ SPECIALISED sample narrow(float value) {
 }
 
 SPECIALISED vector load_samples(const sample *from) {
-#if defined(__AVX512F__)
+#if VECTOR_BYTES == 64
     return (vector)_mm512_slli_epi32(
         _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)from)), 16);
 #elif defined(__AVX2__)
@@ -97,7 +105,11 @@ typedef struct {
 } wide_vector;
 
 SPECIALISED doubles widen_part(vector value, int part) {
-#if VECTOR_BYTES == 32 // the compiler would take it two lanes at a time, through the stack
+#if VECTOR_BYTES == 64 // the compiler would take it a few lanes at a time, through the stack
+    if (PARTS == 2)
+        return _mm512_cvtps_pd(part ? _mm512_extractf32x8_ps((__m512)value, 1)
+                                    : _mm512_castps512_ps256((__m512)value));
+#elif VECTOR_BYTES == 32
     if (PARTS == 2)
         return _mm256_cvtps_pd(part ? _mm256_extractf128_ps((__m256)value, 1)
                                     : _mm256_castps256_ps128((__m256)value));

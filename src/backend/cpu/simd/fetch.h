@@ -1,0 +1,47 @@
+// Prefetching. The first-level cache can wait for only a few lines at once, too few to keep memory
+// busy during arithmetic. So rows from memory are also fetched much earlier, into the second.
+#pragma once
+
+#include "backend/cpu/simd/vector.h"
+#include "model/pass.h"
+
+// Entries: a cache line, and how far ahead of a stream each level is filled.
+enum { LINE_SAMPLES = 64 / sizeof(sample), NEAR = 4 * LINE_SAMPLES, FAR = 32 * LINE_SAMPLES };
+
+// It pays on Zen 4. On Zen 3, which takes the AVX2 build, it does not.
+#ifdef __AVX512F__
+enum { FAR_PAYS = true };
+#else
+enum { FAR_PAYS = false };
+#endif
+
+static inline bool is_from_memory(const rgd_pass *pass) {
+    return pass->rows * rgd_input_length(&pass->model) > (16 << 20) / (int)sizeof(sample);
+}
+
+SPECIALISED void fetch_near(const sample *line) {
+    __builtin_prefetch(line, 0, 3);
+}
+
+SPECIALISED void fetch_far(const sample *line) {
+    __builtin_prefetch(line, 0, 2);
+}
+
+SPECIALISED void fetch_span(const sample *start, const int count) {
+    UNROLL
+    for (int t = 0; t < count; t += LINE_SAMPLES)
+        fetch_far(start + t);
+}
+
+// The lines that start at entries `from` to `to` of LANES rows.
+SPECIALISED void fetch_rows(const bool far, const sample *x, const int64_t *offsets, int64_t from,
+                            int64_t to) {
+    for (int64_t t = rgd_round_up(from, LINE_SAMPLES); t < to; t += LINE_SAMPLES) {
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            if (far)
+                fetch_far(x + offsets[i] + t);
+            else
+                fetch_near(x + offsets[i] + t);
+    }
+}

@@ -1,0 +1,36 @@
+// A fused kernel, as the loop that feeds it sees it. The width of its vectors is its own affair.
+#pragma once
+
+#include "backend/cpu/simd/products.h"
+#include "backend/cpu/simd/row_groups.h"
+#include "backend/cpu/simd/variant.h"
+
+// `run` adds to the f64 sums, and leaves g zero.
+typedef struct {
+    void (*run)(row_groups groups, void *scratch, real *g, double *sums);
+    int group_rows, groups_per_flush, most_columns;
+} kernel;
+
+// Either may give NULL. `rows` are those that are left.
+const kernel *IN_VARIANT(long_kernel)(const rgd_pass *pass, int64_t rows);
+const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass);
+
+static inline void flush_columns(const row_groups *groups, real *g, const lane_sums *lanes,
+                                 double *sums) {
+    const int64_t length = rgd_column_length(&groups->model);
+    for (int c = 0; c < groups->columns; c++) {
+        flush_gradient(g + c * length, groups->model.dim, sums + c * length);
+        flush_slots(&groups->model, &lanes[c], sums + c * length);
+    }
+}
+
+// Each is a function of its own, which keeps the compiler's choices for one out of the others.
+#define KERNEL(name, rows, groups_per_flush, most_columns, call) \
+    static void run_##name(row_groups groups, void *scratch, real *g, double *sums) { \
+        (void)scratch; \
+        lane_sums lanes[most_columns]; \
+        memset(lanes, 0, (size_t)groups.columns * sizeof *lanes); \
+        call; \
+        flush_columns(&groups, g, lanes, sums); \
+    } \
+    static const kernel name = {run_##name, rows, groups_per_flush, most_columns}

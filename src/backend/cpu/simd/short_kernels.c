@@ -1,0 +1,69 @@
+// The fused kernels for short rows and for patches, and the shapes that they take.
+#define NARROW_VECTORS
+#include "backend/cpu/simd/convnet.h"
+#include "backend/cpu/simd/kernel.h"
+#include "backend/cpu/simd/neuron.h"
+#include "backend/cpu/simd/sleep.h"
+
+enum {
+    SHORT_FILTER = 512,     // up to here a serial f32 dot product is exact enough
+    FEW_PATCHES = 1 << 14,  // likewise, their mean
+    SIDEWAYS_ROW = 1 << 15, // a longer one's copy would leave the cache
+    SHORT_SHARED_ROW = 16,
+    TINY_ROW = 4 * LANES, // not worth listing to skip it
+};
+
+// One ReLU unit is the commonest model, and where arithmetic binds it gets kernels that know so.
+static bool is_plain(const rgd_model *model) {
+    return model->units == 1 && model->activation.kind == RGD_RELU;
+}
+
+SPECIALISED row_groups plain(row_groups groups) {
+    groups.model.units = 1, groups.model.activation.kind = RGD_RELU;
+    return groups;
+}
+
+KERNEL(ONE_VECTOR, GROUP, GROUPS_PER_FLUSH, 1,
+       short_rows_of_one(plain(groups), LANES, false, g, lanes));
+KERNEL(ONE_TINY, GROUP, GROUPS_PER_FLUSH, 1,
+       short_rows_of_one(plain(groups), groups.model.dim, false, g, lanes));
+KERNEL(ONE_SHORT, GROUP, GROUPS_PER_FLUSH, 1,
+       short_rows_of_one(plain(groups), groups.model.dim, true, g, lanes));
+KERNEL(ANY_SHORT, GROUP, GROUPS_PER_FLUSH, BAND, short_rows(groups, g, lanes));
+KERNEL(AWAKE_SHORT, AWAKE_ROWS, SERIAL_GROUPS, 1, awake_rows(groups, WHOLE_ROW, g, lanes));
+KERNEL(SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND, short_filters(groups, scratch, g, lanes));
+KERNEL(PLAIN_SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND, short_filters(plain(groups), scratch, g, lanes));
+KERNEL(IN_PLACE, LANES, GROUPS_PER_FLUSH, BAND, long_filters(groups, scratch, g, lanes));
+
+static const kernel *sideways_for(const rgd_model *model) {
+    return is_plain(model) ? &PLAIN_SIDEWAYS : &SIDEWAYS;
+}
+
+static const kernel *kernel_for_patches(const rgd_model *model) {
+    if (model->patches > FEW_PATCHES)
+        return NULL;
+    if (model->dim > SHORT_FILTER || (model->dim >= 2 * LANES && model->dim < 2 * model->stride))
+        return &IN_PLACE;
+    return rgd_input_length(model) <= SIDEWAYS_ROW ? sideways_for(model) : NULL;
+}
+
+const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass) {
+    const rgd_model *model = &pass->model;
+    if (model->patches > 1)
+        return kernel_for_patches(model);
+    if (pass->columns == 1 && pass->heights)
+        return &AWAKE_SHORT;
+    if (pass->columns == 1 && is_plain(model))
+        return model->dim <= LANES ? &ONE_VECTOR : model->dim <= TINY_ROW ? &ONE_TINY : &ONE_SHORT;
+    return model->dim <= SHORT_SHARED_ROW ? sideways_for(model) : &ANY_SHORT;
+}
+
+// No long kernel needs any.
+int64_t IN_VARIANT(fused_scratch_bytes)(const rgd_pass *pass) {
+    const kernel *chosen = pass->model.units > BAND ? NULL : IN_VARIANT(short_kernel)(pass);
+    if (chosen == &IN_PLACE) // dot products are stored a GROUP at a time
+        return (pass->model.units * pass->model.patches + GROUP) * VECTOR_BYTES;
+    if (chosen != sideways_for(&pass->model) || pass->rows < LANES)
+        return 0;
+    return sideways_vectors(&pass->model, rgd_min(pass->columns, BAND)) * VECTOR_BYTES;
+}
