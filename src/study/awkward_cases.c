@@ -78,6 +78,16 @@ static rgd_case network(int i, int64_t largest) {
         size[4], false};
 }
 
+// dim, patches, stride, columns. Sets that outgrow the caches have kernels of their own.
+static const int UNCACHED[][4] = {
+    {261, 1, 261, 1}, {1100, 1, 1100, 1}, {517, 1, 517, 3}, {5, 9, 4, 1}, {40, 3, 41, 1}};
+
+static rgd_case uncached(int i, int64_t largest) {
+    const rgd_model model = {UNCACHED[i][0], UNCACHED[i][1], UNCACHED[i][2], true, 1};
+    return (rgd_case){model, 2 * largest / rgd_input_length(&model) + 3, UNCACHED[i][3],
+                      .sleeps = true};
+}
+
 bool rgd_awkward_case(int index, int64_t largest, rgd_case *shape) {
     static const struct {
         rgd_case (*at)(int i, int64_t largest);
@@ -91,12 +101,13 @@ bool rgd_awkward_case(int index, int64_t largest, rgd_case *shape) {
         {convnet, 2 * RGD_LENGTH(FILTERS)},
         {network, KINDS * RGD_LENGTH(NETWORKS)},
         {many_columns, 4},
+        {uncached, RGD_LENGTH(UNCACHED)},
     };
     for (int family = 0, i = index; family < RGD_LENGTH(FAMILIES); i -= FAMILIES[family++].count)
         if (i < FAMILIES[family].count) {
             *shape = FAMILIES[family].at(i, largest);
             shape->ball = index % 3 == 1;
-            shape->sleeps = index % 5 < 2;
+            shape->sleeps |= index % 5 < 2;
             return true;
         }
     return false;

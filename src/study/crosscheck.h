@@ -29,7 +29,7 @@ typedef struct {
 
 double rgd_allowed_error(rgd_precision precision, rgd_error_kind kind);
 
-// The awkward shapes, up to `largest` entries of X. False past the last.
+// The awkward shapes, up to `largest` entries of X, and a few with twice that. False past the last.
 bool rgd_awkward_case(int index, int64_t largest, rgd_case *shape);
 
 // Compares one pass.

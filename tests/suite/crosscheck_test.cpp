@@ -17,6 +17,22 @@ TEST_P(Crosscheck, EveryShapeAgreesWithTheReference) {
     EXPECT_TRUE(!RGD_HAS_CUDA || json_is_true(check.at("curand.holds")));
 }
 
+TEST(Uncached, SetsAgreeWithTheReference) {
+    constexpr int64_t LARGEST = (1 << 21) + 1;
+    rgd_candidate candidate = {};
+    ASSERT_EQ(rgd_cpu_open({RGD_DEVICE_CPU}, &candidate.backend, nullptr), RGD_OK);
+    rgd_case shape;
+    int compared = 0;
+    for (int i = 0; rgd_awkward_case(i, LARGEST, &shape); i++)
+        if (shape.rows * rgd_input_length(&shape.model) > 2 * LARGEST) {
+            EXPECT_EQ(rgd_compare_pass(&shape, &candidate, 1, nullptr), RGD_OK);
+            compared++;
+        }
+    EXPECT_GE(compared, 5);
+    EXPECT_EQ(candidate.first_failure.rows, 0) << "dim " << candidate.first_failure.model.dim;
+    rgd_backend_close(candidate.backend);
+}
+
 // The CPU back end with one operation replaced.
 class Sabotage : public testing::Test {
 protected:

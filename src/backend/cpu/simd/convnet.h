@@ -169,7 +169,8 @@ SPECIALISED activated project_in_place(const row_groups *groups, const sample *x
         if (fetches_far(groups))
             fetch_share(true, model, x, offsets, 1, j);
         project_patches((patch_list){x + j * model->stride, offsets, LANES, model->dim},
-                        column_weights(groups, column), (real *)&slopes[j]); }
+                        column_weights(groups, column), (real *)&slopes[j]);
+    }
     const real bias = column_bias(groups, column);
     activated total = {0};
     for (int64_t first = 0; first < model->patches; first += POOL_CHAIN) {

@@ -25,12 +25,12 @@ static inline void flush_columns(const row_groups *groups, real *g, const lane_s
 }
 
 // Each is a function of its own, which keeps the compiler's choices for one out of the others.
-#define KERNEL(name, rows, groups_per_flush, most_columns, call) \
-    static void run_##name(row_groups groups, void *scratch, real *g, double *sums) { \
-        (void)scratch; \
-        lane_sums lanes[most_columns]; \
-        memset(lanes, 0, (size_t)groups.columns * sizeof *lanes); \
-        call; \
-        flush_columns(&groups, g, lanes, sums); \
-    } \
+#define KERNEL(name, rows, groups_per_flush, most_columns, call)                                   \
+    static void run_##name(row_groups groups, void *scratch, real *g, double *sums) {              \
+        (void)scratch;                                                                             \
+        lane_sums lanes[most_columns];                                                             \
+        memset(lanes, 0, (size_t)groups.columns * sizeof *lanes);                                  \
+        call;                                                                                      \
+        flush_columns(&groups, g, lanes, sums);                                                    \
+    }                                                                                              \
     static const kernel name = {run_##name, rows, groups_per_flush, most_columns}

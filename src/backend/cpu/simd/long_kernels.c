@@ -7,6 +7,7 @@
 enum {
     SHORT_ROW = 4096 / sizeof(real),        // up to here a group stays in the first-level cache
     LONG_ROW = (32 << 10) / sizeof(sample), // and up to here, two stay in the second
+    FAR_ROW = 512 / sizeof(sample),         // past here, fetching far repays the long loop
     STREAMS = 6,
 };
 
@@ -26,10 +27,12 @@ static int64_t longest_short_row(const rgd_pass *pass) {
     if (pass->columns > FEW_COLUMNS)
         return SHORT_ROW / 8;
     if (pass->columns > 1)
-        return far ? SHORT_ROW / 4 : SHORT_ROW / 2;
+        return far ? 2 * FAR_ROW : SHORT_ROW / 2;
+    if (far)
+        return FAR_ROW;
     if (pass->heights)
-        return far ? SHORT_ROW / 8 : rgd_min(CHAIN, SHORT_ROW / 2);
-    return far ? SHORT_ROW / 32 : from_memory ? SHORT_ROW / 2 : SHORT_ROW;
+        return rgd_min(CHAIN, SHORT_ROW / 2);
+    return from_memory ? SHORT_ROW / 2 : SHORT_ROW;
 }
 
 const kernel *IN_VARIANT(long_kernel)(const rgd_pass *pass, int64_t rows) {

@@ -68,7 +68,9 @@ SPECIALISED void long_rows(const row_groups groups, const int rows, const int kn
     for (int64_t group = 0; group < groups.count; group++, x += dim) {
         double totals[FEW_COLUMNS / 2][MOST_DOTS] = {0};
         take_group(&groups, rows, columns, shared,
-                   (piece){x, offsets, groups.weights, g, column_length, .fetches_far = fetches_far(&groups)}, last, totals);
+                   (piece){x, offsets, groups.weights, g, column_length,
+                           .fetches_far = fetches_far(&groups)},
+                   last, totals);
         real z[FEW_COLUMNS][MOST_GROUP_ROWS];
         for (int c = 0; c < columns; c++)
             for (int i = 0; i < rows; i++)

@@ -31,7 +31,7 @@ SPECIALISED void copy_slice(const sample *x, const int64_t *offsets, int64_t len
 // Adds the dot products of TALL rows with `wide` columns to their totals, from row `first` on.
 SPECIALISED void add_dots(const int wide, patch_list rows, int first, const real *w,
                           int64_t column_length, double (*totals)[MANY_ROWS + GROUP]) {
-    real dots[2 * GROUP];
+    real dots[MOST_WIDE * GROUP];
     dot_group(TALL, wide, rows.x, rows.offsets + first, w, column_length, rows.dim, dots);
     UNROLL
     for (int c = 0; c < wide; c++) {
@@ -41,15 +41,15 @@ SPECIALISED void add_dots(const int wide, patch_list rows, int first, const real
     }
 }
 
-// A few rows at a time stay in the first-level cache, and the columns go past them in pairs.
+// A few rows at a time stay in the first-level cache, and a few columns at a time go past them.
 SPECIALISED void project_span(int columns, patch_list rows, const real *w, int64_t column_length,
                               double (*totals)[MANY_ROWS + GROUP]) {
     for (int first = 0; first < MANY_ROWS; first += TALL) {
         int c = 0;
-        for (; c + 2 <= columns; c += 2)
-            add_dots(2, rows, first, w + c * column_length, column_length, totals + c);
-        if (c < columns)
-            add_dots(1, rows, first, w + c * column_length, 0, totals + c);
+        UNROLL
+        for (int wide = MOST_WIDE; wide > 0; wide /= 2)
+            for (; c + wide <= columns; c += wide)
+                add_dots(wide, rows, first, w + c * column_length, column_length, totals + c);
     }
 }
 

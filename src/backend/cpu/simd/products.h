@@ -17,11 +17,13 @@ SPECIALISED vector load_for(const int uses, const sample *from) {
     return uses > 1 ? in_register(load_samples(from)) : load_samples(from);
 }
 
-// The dot products of `rows` patches with one or two columns. Each column has GROUP of `dots`.
+enum { MOST_WIDE = REGISTERS / 8 };
+
+// The dot products of `rows` patches with a few columns. Each column has GROUP of `dots`.
 SPECIALISED void dot_group(const int rows, const int columns, const sample *x,
                            const int64_t *offsets, const real *w, int64_t column_length,
                            int64_t length, real *dots) {
-    vector sums[2][GROUP] = {0};
+    vector sums[MOST_WIDE][GROUP] = {0};
     for (int64_t t = 0; t < length; t += LANES) {
         UNROLL
         for (int i = 0; i < rows; i++) {

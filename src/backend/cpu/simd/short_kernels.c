@@ -32,7 +32,8 @@ KERNEL(ONE_SHORT, GROUP, GROUPS_PER_FLUSH, 1,
 KERNEL(ANY_SHORT, GROUP, GROUPS_PER_FLUSH, BAND, short_rows(groups, g, lanes));
 KERNEL(AWAKE_SHORT, AWAKE_ROWS, SERIAL_GROUPS, 1, awake_rows(groups, WHOLE_ROW, g, lanes));
 KERNEL(SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND, short_filters(groups, scratch, g, lanes));
-KERNEL(PLAIN_SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND, short_filters(plain(groups), scratch, g, lanes));
+KERNEL(PLAIN_SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND,
+       short_filters(plain(groups), scratch, g, lanes));
 KERNEL(IN_PLACE, LANES, GROUPS_PER_FLUSH, BAND, long_filters(groups, scratch, g, lanes));
 
 static const kernel *sideways_for(const rgd_model *model) {

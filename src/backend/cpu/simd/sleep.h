@@ -81,7 +81,8 @@ SPECIALISED void take_turn(const row_groups *groups, const int64_t span, const i
     int64_t offsets[AWAKE_ROWS];
     for (int i = 0; i < AWAKE_ROWS; i++)
         offsets[i] = rows[i] * dim;
-    const piece whole = {groups->x, offsets, groups->weights, g, .length = dim, .fetches_far = fetches_far(groups)};
+    const piece whole = {groups->x, offsets,       groups->weights,
+                         g,         .length = dim, .fetches_far = fetches_far(groups)};
     const loop_shape shape = {AWAKE_ROWS, 1, .whole_groups = true, .short_rows = one_piece};
     real dots[GROUP];
     double totals[GROUP] = {0};
@@ -92,8 +93,7 @@ SPECIALISED void take_turn(const row_groups *groups, const int64_t span, const i
         const bool last = t + span >= dim;
         UNROLL
         for (int i = 0; i < AWAKE_ROWS; i++) {
-            p.upcoming[i] =
-                groups->x + (last ? rows[AWAKE_ROWS + i] * dim : offsets[i] + t + span);
+            p.upcoming[i] = groups->x + (last ? rows[AWAKE_ROWS + i] * dim : offsets[i] + t + span);
             if (last) // a new row is a new stream
                 fetch_span(p.upcoming[i], NEAR);
         }
@@ -104,8 +104,7 @@ SPECIALISED void take_turn(const row_groups *groups, const int64_t span, const i
         groups->heights[rows[i]] = (one_piece ? dots[i] : (real)totals[i]) + bias;
 }
 
-SPECIALISED void awake_rows(const row_groups groups, const int64_t span, real *g,
-                            lane_sums *sums) {
+SPECIALISED void awake_rows(const row_groups groups, const int64_t span, real *g, lane_sums *sums) {
     int64_t listed[MOST_LISTED + 2 * GROUP], queued = 0;
     const int64_t count = list_awake(&groups, listed);
     queue active; // too large to clear
