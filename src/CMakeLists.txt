@@ -42,6 +42,9 @@ function(relugd_compile_core name)
     set(avx2_flags -mavx2 -mfma)
     set(avx512_flags ${avx2_flags} -mavx512f -mavx512vl -mavx512dq -mavx512bw
         -mprefer-vector-width=512)
+    if(CMAKE_C_COMPILER_ID STREQUAL GNU) # with 32 registers, interleaving the chains spills nothing
+        list(APPEND avx512_flags -fschedule-insns -fsched-pressure)
+    endif()
     foreach(isa IN LISTS instruction_sets)
         foreach(kept float double bf16)
             string(REPLACE bf16 float real ${kept})

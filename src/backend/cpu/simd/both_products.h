@@ -28,13 +28,13 @@ SPECIALISED void clear_backlog(backlog rows, int column, const sample *x, int64_
     }
 }
 
-// What shapes the loop: `rows` by `columns` dot products. If other columns are going
-// to read the same rows, each pair fetches its share of what comes next.
+// What shapes the loop: `rows` by `columns` dot products. If other columns are going to read the
+// same rows, each pair fetches its share of what comes next.
 typedef struct {
     int rows, columns;
     bool shared;
-    bool whole_groups; // the backlog has as many rows, or none
-    bool short_rows;   // they end before a head start could pay
+    bool listed;     // the rows are picked from a list, and the backlog has as many, or none
+    bool short_rows; // they end before a near fetch could pay
 } loop_shape;
 
 enum { SHARED_FETCHES = PAIRED_ROWS / 2 };
@@ -135,10 +135,10 @@ SPECIALISED void fetch_line(const loop_shape shape, const piece *p, const operan
             fetch_near(stream[i] + t + (shape.shared ? 0 : NEAR));
     if (!p->fetches_far)
         return;
-    const bool listed = shape.whole_groups && !shape.short_rows; // what lies past a row may sleep
+    const bool jumps = shape.listed && !shape.short_rows; // the row that follows may be asleep
     UNROLL
     for (int i = 0; i < streams; i++)
-        fetch_far(t + (listed ? p->upcoming[i] : stream[i] + FAR));
+        fetch_far(t + (jumps ? p->upcoming[i] : stream[i] + FAR));
 }
 
 SPECIALISED void run_piece(const loop_shape shape, const int active, piece p, backlog due,
@@ -160,7 +160,7 @@ SPECIALISED void both_products(const loop_shape shape, piece p, backlog due, rea
     vector sums[MOST_DOTS] = {0};
     UNROLL
     for (int active = 0; active <= shape.rows; active++)
-        if (due.count == active && (!shape.whole_groups || active % shape.rows == 0))
+        if (due.count == active && (!shape.listed || active % shape.rows == 0))
             run_piece(shape, active, p, due, sums);
     UNROLL
     for (int i = 0; i < count_dots(shape); i += GROUP)

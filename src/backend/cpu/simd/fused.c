@@ -1,6 +1,5 @@
-// Feeds groups of rows to the fused kernel for their shape.
+// Deals rows into streams for the fused kernel of their shape.
 #include "backend/cpu/simd/kernel.h"
-#include "backend/cpu/simd/sleep.h"
 
 enum { PATCHES_PER_FLUSH = 4096 }; // keeps the f32 sums short
 
@@ -16,6 +15,32 @@ static int64_t stretch_for(const kernel *chosen, const rgd_model *model, int64_t
     const int64_t stretch = rows / chosen->group_rows,
                   bytes = stretch * rgd_input_length(model) * (int)sizeof(sample);
     return stretch - (stretch > 0 && stretch % 32 == 0 && bytes % 2048 == 0);
+}
+
+static void swap_reals(real *a, real *b) {
+    const real value = *a;
+    *a = *b, *b = value;
+}
+
+// Of the rows from `low` to `high`, puts those with positive labels first.
+static void positives_first(const rgd_pass *pass, real *norms, int64_t low, int64_t high) {
+    real *y = (real *)pass->y;
+    for (;; low++, high--) {
+        while (low < high && y[low] > 0)
+            low++;
+        while (low < high && !(y[high] > 0))
+            high--;
+        if (low >= high)
+            return;
+        swap_reals(&y[low], &y[high]);
+        swap_reals(&norms[low], &norms[high]);
+        sample *restrict a = (sample *)pass->x + low * pass->model.dim;
+        sample *restrict b = (sample *)pass->x + high * pass->model.dim;
+        for (int64_t t = 0; t < pass->model.dim; t++) {
+            const sample entry = a[t];
+            a[t] = b[t], b[t] = entry;
+        }
+    }
 }
 
 // Within each stream, so that they are all awake together.

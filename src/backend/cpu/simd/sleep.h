@@ -81,9 +81,9 @@ SPECIALISED void take_turn(const row_groups *groups, const int64_t span, const i
     int64_t offsets[AWAKE_ROWS];
     for (int i = 0; i < AWAKE_ROWS; i++)
         offsets[i] = rows[i] * dim;
-    const piece whole = {groups->x, offsets,       groups->weights,
-                         g,         .length = dim, .fetches_far = fetches_far(groups)};
-    const loop_shape shape = {AWAKE_ROWS, 1, .whole_groups = true, .short_rows = one_piece};
+    piece whole = {groups->x, offsets, groups->weights, g, .length = dim};
+    whole.fetches_far = fetches_far(groups);
+    const loop_shape shape = {AWAKE_ROWS, 1, .listed = true, .short_rows = one_piece};
     real dots[GROUP];
     double totals[GROUP] = {0};
     if (one_piece)
@@ -122,30 +122,4 @@ SPECIALISED void awake_rows(const row_groups groups, const int64_t span, real *g
     enqueue(&groups, listed + queued, count - queued, &active);
     clear_backlog(dequeue(&active, active.found - active.done), 0, groups.x, groups.model.dim, g);
     sum_slots(&groups, sums);
-}
-
-static inline void swap_reals(real *a, real *b) {
-    const real value = *a;
-    *a = *b, *b = value;
-}
-
-// Of the rows from `low` to `high`, puts those with positive labels first.
-static inline void positives_first(const rgd_pass *pass, real *norms, int64_t low, int64_t high) {
-    real *y = (real *)pass->y;
-    for (;; low++, high--) {
-        while (low < high && y[low] > 0)
-            low++;
-        while (low < high && !(y[high] > 0))
-            high--;
-        if (low >= high)
-            return;
-        swap_reals(&y[low], &y[high]);
-        swap_reals(&norms[low], &norms[high]);
-        sample *restrict a = (sample *)pass->x + low * pass->model.dim;
-        sample *restrict b = (sample *)pass->x + high * pass->model.dim;
-        for (int64_t t = 0; t < pass->model.dim; t++) {
-            const sample entry = a[t];
-            a[t] = b[t], b[t] = entry;
-        }
-    }
 }
