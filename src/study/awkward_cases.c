@@ -79,8 +79,8 @@ static rgd_case network(int i, int64_t largest) {
 }
 
 // dim, patches, stride, columns. Sets that outgrow the caches have kernels of their own.
-static const int UNCACHED[][4] = {
-    {261, 1, 261, 1}, {1100, 1, 1100, 1}, {517, 1, 517, 3}, {5, 9, 4, 1}, {40, 3, 41, 1}};
+static const int UNCACHED[][4] = {{261, 1, 261, 1}, {1100, 1, 1100, 1}, {517, 1, 517, 2},
+                                  {517, 1, 517, 3}, {5, 9, 4, 1},       {40, 3, 41, 1}};
 
 static rgd_case uncached(int i, int64_t largest) {
     const rgd_model model = {UNCACHED[i][0], UNCACHED[i][1], UNCACHED[i][2], true, 1};

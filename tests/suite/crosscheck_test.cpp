@@ -18,19 +18,25 @@ TEST_P(Crosscheck, EveryShapeAgreesWithTheReference) {
 }
 
 TEST(Uncached, SetsAgreeWithTheReference) {
-    constexpr int64_t LARGEST = (1 << 21) + 1;
-    rgd_candidate candidate = {};
-    ASSERT_EQ(rgd_cpu_open({RGD_DEVICE_CPU}, &candidate.backend, nullptr), RGD_OK);
-    rgd_case shape;
-    int compared = 0;
-    for (int i = 0; rgd_awkward_case(i, LARGEST, &shape); i++)
-        if (shape.rows * rgd_input_length(&shape.model) > 2 * LARGEST) {
-            EXPECT_EQ(rgd_compare_pass(&shape, &candidate, 1, nullptr), RGD_OK);
-            compared++;
-        }
-    EXPECT_GE(compared, 5);
-    EXPECT_EQ(candidate.first_failure.rows, 0) << "dim " << candidate.first_failure.model.dim;
-    rgd_backend_close(candidate.backend);
+    for (const rgd_precision precision : {RGD_F32, RGD_F64, RGD_BF16}) {
+        const int64_t largest = (8 << 20) / rgd_sample_bytes(precision) + 1;
+        rgd_engine engine = {RGD_DEVICE_CPU};
+        engine.precision = precision;
+        rgd_candidate candidate = {};
+        ASSERT_EQ(rgd_cpu_open(engine, &candidate.backend, nullptr), RGD_OK);
+        rgd_case shape;
+        int compared = 0;
+        for (int i = 0; rgd_awkward_case(i, largest, &shape); i++)
+            if (shape.rows * rgd_input_length(&shape.model) > 2 * largest) {
+                shape.bf16 = precision == RGD_BF16;
+                EXPECT_EQ(rgd_compare_pass(&shape, &candidate, 1, nullptr), RGD_OK);
+                compared++;
+            }
+        EXPECT_GE(compared, 6);
+        EXPECT_GT(candidate.worst[RGD_GRADIENT_ERROR], 0) << precision;
+        EXPECT_EQ(candidate.first_failure.rows, 0) << precision;
+        rgd_backend_close(candidate.backend);
+    }
 }
 
 // The CPU back end with one operation replaced.

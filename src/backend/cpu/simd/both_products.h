@@ -6,7 +6,8 @@
 #include "backend/cpu/simd/products.h"
 
 // The most rows whose sums and residuals for a pair of columns fit in the registers.
-enum { PAIRED_ROWS = REGISTERS > 16 ? 6 : 4, MOST_DOTS = 2 * GROUP };
+enum { PAIRED_ROWS = REGISTERS > 16 ? 6 : 4 };
+enum { MOST_DOTS = 2 * GROUP }; // of one loop, rounded up
 
 // Each row is a term of its own in the gradient's f32 sums, so fewer groups go between flushes.
 enum { SERIAL_GROUPS = 96 };
@@ -51,7 +52,7 @@ typedef struct {
     real *g;
     int64_t column_length, projected, accumulated, length;
     bool fetches_far;
-    const sample *upcoming[PAIRED_ROWS]; // the next piece of the rows that are shared, or listed
+    const sample *upcoming[PAIRED_ROWS]; // what shared or listed streams will read next
 } piece;
 
 // Rows that are a multiple of 4 kB apart share their cache sets, so the two products stay half of
@@ -132,13 +133,13 @@ SPECIALISED void fetch_line(const loop_shape shape, const piece *p, const operan
     UNROLL
     for (int i = 0; i < streams; i++)
         if (!shape.short_rows)
-            fetch_near(stream[i] + t + (shape.shared ? 0 : NEAR));
+            fetch(FIRST_LEVEL, stream[i] + t + (shape.shared ? 0 : NEAR));
     if (!p->fetches_far)
         return;
     const bool jumps = shape.listed && !shape.short_rows; // the row that follows may be asleep
     UNROLL
     for (int i = 0; i < streams; i++)
-        fetch_far(t + (jumps ? p->upcoming[i] : stream[i] + FAR));
+        fetch(SECOND_LEVEL, t + (jumps ? p->upcoming[i] : stream[i] + FAR));
 }
 
 SPECIALISED void run_piece(const loop_shape shape, const int active, piece p, backlog due,

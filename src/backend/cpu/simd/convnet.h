@@ -152,13 +152,13 @@ SPECIALISED void short_filters(const row_groups groups, vector *memory, real *g,
                 g[c * rgd_column_length(&groups.model) + t] += side.g[c * dim + t][i];
 }
 
-// Each patch of a product fetches half a stride of the rows that come next: of their first half
-// during the accumulation, when memory would lie idle, and of their second during the projection.
-SPECIALISED void fetch_share(const bool far, const rgd_model *model, const sample *x,
-                             const int64_t *offsets, int half, int64_t j) {
+// Each patch fetches half a stride of the rows that come next. The accumulation, when memory would
+// lie idle, takes their first half; where fetching far, the projection takes the second.
+SPECIALISED void fetch_share(const rgd_model *model, const sample *x, const int64_t *offsets,
+                             int half, int64_t j) {
     const int64_t length = rgd_input_length(model);
-    fetch_rows(far, x + length + half * length / 2, offsets, j * model->stride / 2,
-               (j + 1) * model->stride / 2);
+    fetch_rows(FAR_PAYS ? SECOND_LEVEL : FIRST_LEVEL, x + length + half * length / 2, offsets,
+               j * model->stride / 2, (j + 1) * model->stride / 2);
 }
 
 // As project_sideways.
@@ -167,7 +167,7 @@ SPECIALISED activated project_in_place(const row_groups *groups, const sample *x
     const rgd_model *model = &groups->model;
     for (int64_t j = 0; j < model->patches; j++) {
         if (fetches_far(groups))
-            fetch_share(true, model, x, offsets, 1, j);
+            fetch_share(model, x, offsets, 1, j);
         project_patches((patch_list){x + j * model->stride, offsets, LANES, model->dim},
                         column_weights(groups, column), (real *)&slopes[j]);
     }
@@ -193,7 +193,7 @@ SPECIALISED void accumulate_in_place(const rgd_model *model, const sample *x,
     for (int64_t j = model->patches - 1; j >= 0; j--) {
         const patch_list rows = {x + j * model->stride, offsets, LANES, model->dim};
         store(r, slopes[j] * shares);
-        fetch_share(FAR_PAYS, model, x, offsets, 0, model->patches - 1 - j);
+        fetch_share(model, x, offsets, 0, model->patches - 1 - j);
         if (rows.dim >= SPARSE_FROM) {
             accumulate_patches(keep_nonzero(rows, r, active_offsets, active), active, g);
             continue;

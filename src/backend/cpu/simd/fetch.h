@@ -5,10 +5,12 @@
 #include "backend/cpu/simd/vector.h"
 #include "model/pass.h"
 
-// Entries: a cache line, and how far ahead of a stream each level is filled.
+// Entries: a cache line, and how far ahead of a stream the first and second level are filled.
 enum { LINE_SAMPLES = 64 / sizeof(sample), NEAR = 4 * LINE_SAMPLES, FAR = 32 * LINE_SAMPLES };
 
-// It pays on Zen 4. On Zen 3, which takes the AVX2 build, it does not.
+typedef enum { SECOND_LEVEL = 2, FIRST_LEVEL = 3 } cache_level; // as the builtin numbers them
+
+// Fetching far pays on Zen 4. On Zen 3, which takes the AVX2 build, it does not.
 #ifdef __AVX512F__
 enum { FAR_PAYS = true };
 #else
@@ -19,29 +21,29 @@ static inline bool is_from_memory(const rgd_pass *pass) {
     return pass->rows * rgd_input_length(&pass->model) > (16 << 20) / (int)sizeof(sample);
 }
 
-SPECIALISED void fetch_near(const sample *line) {
-    __builtin_prefetch(line, 0, 3);
+static inline bool should_fetch_far(const rgd_pass *pass) {
+    return FAR_PAYS && is_from_memory(pass);
 }
 
-SPECIALISED void fetch_far(const sample *line) {
-    __builtin_prefetch(line, 0, 2);
+SPECIALISED void fetch(const cache_level level, const sample *line) {
+    if (level == FIRST_LEVEL) // the builtin wants a literal, even unoptimised
+        __builtin_prefetch(line, 0, FIRST_LEVEL);
+    else
+        __builtin_prefetch(line, 0, SECOND_LEVEL);
 }
 
-SPECIALISED void fetch_span(const sample *start, const int count) {
+SPECIALISED void fetch_span(const cache_level level, const sample *start, const int count) {
     UNROLL
     for (int t = 0; t < count; t += LINE_SAMPLES)
-        fetch_far(start + t);
+        fetch(level, start + t);
 }
 
 // The lines that start at entries `from` to `to` of LANES rows.
-SPECIALISED void fetch_rows(const bool far, const sample *x, const int64_t *offsets, int64_t from,
-                            int64_t to) {
+SPECIALISED void fetch_rows(const cache_level level, const sample *x, const int64_t *offsets,
+                            int64_t from, int64_t to) {
     for (int64_t t = rgd_round_up(from, LINE_SAMPLES); t < to; t += LINE_SAMPLES) {
         UNROLL
         for (int i = 0; i < LANES; i++)
-            if (far)
-                fetch_far(x + offsets[i] + t);
-            else
-                fetch_near(x + offsets[i] + t);
+            fetch(level, x + offsets[i] + t);
     }
 }

@@ -4,8 +4,6 @@
 enum { PATCHES_PER_FLUSH = 4096 }; // keeps the f32 sums short
 
 static const kernel *kernel_for(const rgd_pass *pass, int64_t rows) {
-    if (pass->model.units > BAND)
-        return NULL;
     const kernel *chosen = IN_VARIANT(long_kernel)(pass, rows);
     return chosen ? chosen : IN_VARIANT(short_kernel)(pass);
 }
@@ -72,7 +70,7 @@ int64_t IN_VARIANT(run_fused)(const rgd_pass *pass, int64_t first_row, int64_t r
                                            .row_length = row_length,
                                            .count = rgd_min(per_flush, stretch - done),
                                            .stretch = stretch,
-                                           .from_memory = is_from_memory(pass),
+                                           .far = should_fetch_far(pass),
                                            .model = pass->model,
                                            .columns = (int)rgd_min(band, pass->columns - column),
                                            .weights = (const real *)pass->weights + column * length,

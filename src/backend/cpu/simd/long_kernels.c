@@ -7,12 +7,14 @@
 enum {
     SHORT_ROW = 4096 / sizeof(real),        // up to here a group stays in the first-level cache
     LONG_ROW = (32 << 10) / sizeof(sample), // and up to here, two stay in the second
-    FAR_ROW = 512 / sizeof(sample),         // past here, fetching far repays the long loop
+    BRIEF_ROW = 512 / sizeof(sample),       // up to here even fetching far cannot repay this loop
     STREAMS = 6,
+    HUGE_STREAMS = FAR_PAYS ? STREAMS : 4,
 };
+_Static_assert((int)BRIEF_ROW <= LONGEST_ONE_PIECE, "the short kernel takes awake rows whole");
 
 KERNEL(ONE_LONG, STREAMS, SERIAL_GROUPS, 1, long_rows(groups, STREAMS, 1, g, lanes));
-KERNEL(ONE_HUGE, PAIRED_ROWS, SERIAL_GROUPS, 1, long_rows(groups, PAIRED_ROWS, 1, g, lanes));
+KERNEL(ONE_HUGE, HUGE_STREAMS, SERIAL_GROUPS, 1, long_rows(groups, HUGE_STREAMS, 1, g, lanes));
 KERNEL(AWAKE_LONG, AWAKE_ROWS, SERIAL_GROUPS, 1, awake_rows(groups, CHAIN, g, lanes));
 KERNEL(AWAKE_FAR, AWAKE_ROWS, SERIAL_GROUPS, 1, awake_rows(groups, FAR, g, lanes));
 KERNEL(TWO_LONG, PAIRED_ROWS, SERIAL_GROUPS, 2, long_rows(groups, PAIRED_ROWS, 2, g, lanes));
@@ -23,26 +25,26 @@ KERNEL(MANY_LONG, MANY_ROWS, GROUPS_PER_FLUSH, BAND, many_columns(groups, g, lan
 // Up to this length a row is better off with a short kernel. From memory that is sooner, since
 // reading without a pause is worth more than sparing the cache.
 static int64_t longest_short_row(const rgd_pass *pass) {
-    const bool from_memory = is_from_memory(pass), far = FAR_PAYS && from_memory;
+    const bool far = should_fetch_far(pass);
     if (pass->columns > FEW_COLUMNS)
         return SHORT_ROW / 8;
     if (pass->columns > 1)
-        return far ? 2 * FAR_ROW : SHORT_ROW / 2;
+        return far ? 2 * BRIEF_ROW : SHORT_ROW / 2;
     if (far)
-        return FAR_ROW;
+        return BRIEF_ROW;
     if (pass->heights)
-        return rgd_min(CHAIN, SHORT_ROW / 2);
-    return from_memory ? SHORT_ROW / 2 : SHORT_ROW;
+        return LONGEST_ONE_PIECE;
+    return is_from_memory(pass) ? SHORT_ROW / 2 : SHORT_ROW;
 }
 
 const kernel *IN_VARIANT(long_kernel)(const rgd_pass *pass, int64_t rows) {
     const rgd_model *model = &pass->model;
-    if (model->patches > 1 || model->dim <= longest_short_row(pass))
+    if (model->patches > 1 || model->units > BAND || model->dim <= longest_short_row(pass))
         return NULL;
     if (pass->columns == 1 && pass->heights)
-        return FAR_PAYS && is_from_memory(pass) ? &AWAKE_FAR : &AWAKE_LONG;
+        return should_fetch_far(pass) ? &AWAKE_FAR : &AWAKE_LONG;
     if (pass->columns == 1)
-        return model->dim <= LONG_ROW || (int)PAIRED_ROWS == STREAMS ? &ONE_LONG : &ONE_HUGE;
+        return model->dim <= LONG_ROW ? &ONE_LONG : &ONE_HUGE;
     if (pass->columns > FEW_COLUMNS && rows >= MANY_ROWS)
         return &MANY_LONG;
     if (model->units > FEW_COLUMNS)

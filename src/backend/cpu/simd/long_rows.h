@@ -1,5 +1,5 @@
-// The fused pass of a few columns on rows that outgrow the first-level cache. Each group is
-// accumulated while the next is projected.
+// The fused pass of a few columns on long rows. Each group is accumulated while the next is
+// projected.
 #pragma once
 
 #include "backend/cpu/simd/both_products.h"

@@ -6,7 +6,7 @@
 #include "backend/cpu/simd/row_groups.h"
 
 enum { MANY_ROWS = MOST_GROUP_ROWS, TALL = 6 };
-enum { SLICE = 512 / sizeof(real), SLICE_PITCH = SLICE + 64 / sizeof(sample) };
+enum { SLICE = 512 / sizeof(real), SLICE_PITCH = SLICE + LINE_SAMPLES };
 
 // The rows of the last group that one column has yet to accumulate.
 typedef struct {
@@ -81,7 +81,7 @@ SPECIALISED void many_columns(const row_groups groups, real *g, lane_sums *sums)
             copy_slice(x - dim + t, offsets, length, copy);
             for (int c = 0; c < columns; c++) {
                 for (int i = c; i < MANY_ROWS; i += columns) // or memory would lie idle
-                    fetch_span(x + offsets[i] + t + CHAIN, SLICE);
+                    fetch_span(SECOND_LEVEL, x + offsets[i] + t + CHAIN, SLICE);
                 accumulate_patches((patch_list){copy, active[c].offsets, active[c].count, length},
                                    active[c].residuals, g + c * column_length + t);
             }

@@ -1,6 +1,7 @@
 // A tile of normals: some vectors of rows, each paired with the same vectors of quads.
 #pragma once
 
+#include "backend/cpu/simd/fetch.h"
 #include "backend/cpu/simd/philox.h"
 #include "random/normal.h"
 
@@ -37,19 +38,13 @@ SPECIALISED singles entry_of(const quad_vector *quads, int entry) {
     return half_of(quads, entry % 2)[entry / 2];
 }
 
-SPECIALISED void fetch_to_write(const sample *start, const int count) {
-    UNROLL
-    for (int i = 0; i < count; i += 64 / sizeof(sample))
-        __builtin_prefetch(start + i, 1);
-}
-
 // Memory is idle meanwhile, so it fetches the samples' `destination`: half in the first loop and
 // half in the last, since more at once would stall either.
 static void draw_tile(const philox_keys *keys, tile_shape shape, quad_tile *restrict tile,
                       const sample *destination) {
     const int64_t count = shape.row_vectors * shape.quad_vectors;
     for (int64_t first = 0, row = 0, quad = 0; first < count; first += CHAINS) {
-        fetch_to_write(destination + 2 * WORDS * first, 2 * WORDS * CHAINS);
+        fetch_span(FIRST_LEVEL, destination + 2 * WORDS * first, 2 * WORDS * CHAINS);
         const opening *pairs[CHAINS][2];
         UNROLL
         for (int i = 0; i < CHAINS; i++) {
@@ -67,7 +62,7 @@ static void draw_tile(const philox_keys *keys, tile_shape shape, quad_tile *rest
             tile->values[0][first + i] = rgd_squared_length(tile->bits[0][first + i]);
     }
     for (int64_t first = 0; first < pairs; first += 2 * WORDS) {
-        fetch_to_write(destination + pairs + first, 2 * WORDS);
+        fetch_span(FIRST_LEVEL, destination + pairs + first, 2 * WORDS);
 #pragma omp simd
         for (int i = 0; i < 2 * WORDS; i++) {
             float sine, cosine;

@@ -14,7 +14,7 @@ typedef struct {
     const sample *x;
     const real *y;
     int64_t row_length, count, stretch;
-    bool from_memory;
+    bool far; // should_fetch_far
     rgd_model model;
     int columns; // whole runs, and at most BAND
     const real *weights;
@@ -27,8 +27,9 @@ typedef struct {
     vector slopes, active;
 } lane_sums;
 
+// A constant in the builds that never do.
 SPECIALISED bool fetches_far(const row_groups *groups) {
-    return FAR_PAYS && groups->from_memory;
+    return FAR_PAYS && groups->far;
 }
 
 SPECIALISED void find_offsets(const int rows, const row_groups *groups, int64_t *offsets) {
@@ -41,7 +42,7 @@ SPECIALISED void turn_sideways(bool far, const sample *x, const int64_t *offsets
                                vector *to) {
     for (int64_t t = 0; t < length; t += LANES) {
         if (far && t % LINE_SAMPLES == 0)
-            fetch_rows(true, x + t + FAR, offsets, 0, LINE_SAMPLES);
+            fetch_rows(SECOND_LEVEL, x + t + FAR, offsets, 0, LINE_SAMPLES);
         transpose(x + t, offsets, to + t);
     }
 }

@@ -13,6 +13,8 @@ enum {
     TINY_ROW = 4 * LANES, // not worth listing to skip it
 };
 
+_Static_assert((int)LONGEST_ONE_PIECE <= CHAIN, "the margin of sleep allows for no longer a sum");
+
 // One ReLU unit is the commonest model, and where arithmetic binds it gets kernels that know so.
 static bool is_plain(const rgd_model *model) {
     return model->units == 1 && model->activation.kind == RGD_RELU;
@@ -50,6 +52,8 @@ static const kernel *kernel_for_patches(const rgd_model *model) {
 
 const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass) {
     const rgd_model *model = &pass->model;
+    if (model->units > BAND)
+        return NULL;
     if (model->patches > 1)
         return kernel_for_patches(model);
     if (pass->columns == 1 && pass->heights)
@@ -61,7 +65,7 @@ const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass) {
 
 // No long kernel needs any.
 int64_t IN_VARIANT(fused_scratch_bytes)(const rgd_pass *pass) {
-    const kernel *chosen = pass->model.units > BAND ? NULL : IN_VARIANT(short_kernel)(pass);
+    const kernel *chosen = IN_VARIANT(short_kernel)(pass);
     if (chosen == &IN_PLACE) // dot products are stored a GROUP at a time
         return (pass->model.units * pass->model.patches + GROUP) * VECTOR_BYTES;
     if (chosen != sideways_for(&pass->model) || pass->rows < LANES)

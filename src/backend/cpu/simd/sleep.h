@@ -12,6 +12,7 @@
 
 enum { AWAKE_ROWS = PAIRED_ROWS, MOST_LISTED = SERIAL_GROUPS * AWAKE_ROWS };
 enum { WHOLE_ROW = 0 }; // as the span of a piece
+enum { LONGEST_ONE_PIECE = (VECTOR_BYTES < 32 ? 1024 : 2048) / sizeof(real) };
 
 // In the order of the groups, so that the list still reads from several distant places at once.
 // Padded with a row that is sure to be there.
@@ -95,7 +96,7 @@ SPECIALISED void take_turn(const row_groups *groups, const int64_t span, const i
         for (int i = 0; i < AWAKE_ROWS; i++) {
             p.upcoming[i] = groups->x + (last ? rows[AWAKE_ROWS + i] * dim : offsets[i] + t + span);
             if (last) // a new row is a new stream
-                fetch_span(p.upcoming[i], NEAR);
+                fetch_span(SECOND_LEVEL, p.upcoming[i], NEAR);
         }
         add_products(shape, p, due, totals);
     }
