@@ -38,14 +38,15 @@ def test_fit_by_column_name(table, options_for):
 
 
 def test_an_index_that_was_saved_and_read_back_is_no_feature(table, tmp_path):
-    table.astype(float).to_csv(tmp_path / "table.csv")
+    table = table.astype(float)
+    table.to_csv(tmp_path / "table.csv")
     with pytest.warns(RuntimeWarning, match="dropped the column 'Unnamed: 0'") as caught:
         result = relugd.fit(data=pd.read_csv(tmp_path / "table.csv"))
     assert result.coefficients == pytest.approx(COEFFICIENTS)
     assert caught[0].filename == __file__
 
     table.loc["Total"] = table.sum()
-    table.astype(float).to_csv(tmp_path / "table.csv")
+    table.to_csv(tmp_path / "table.csv")
     with pytest.raises(TypeError, match="'Unnamed: 0' of x has the type"):
         relugd.fit(data=pd.read_csv(tmp_path / "table.csv"))
 
