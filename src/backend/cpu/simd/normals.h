@@ -6,8 +6,8 @@
 #include "random/normal.h"
 
 enum {
-    TILE = 768 / WORDS, // vectors of quads; they stay in the first-level cache
-    BLOCKS = WORDS / 4, // quads that fit in a vector
+    TILE = WORDS > 8 ? 64 : 768 / WORDS, // vectors of quads; they stay in the first-level cache
+    BLOCKS = WORDS / 4,                  // quads that fit in a vector
 };
 
 // A quad in each lane, whose words become its normals where they lie. The first words of its two
