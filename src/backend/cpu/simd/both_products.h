@@ -35,7 +35,7 @@ typedef struct {
     int rows, columns;
     bool shared;
     bool listed;     // the rows are picked from a list, and the backlog has as many, or none
-    bool short_rows; // they end before a near fetch could pay
+    bool short_rows; // they end before a prefetch could pay
 } loop_shape;
 
 enum { SHARED_FETCHES = PAIRED_ROWS / 2 };
@@ -128,18 +128,16 @@ SPECIALISED void accumulate_vector(const int columns, const int active, const op
 }
 
 SPECIALISED void fetch_line(const loop_shape shape, const piece *p, const operands *o, int64_t t) {
-    const int streams = shape.shared ? SHARED_FETCHES : shape.rows;
+    const int streams = shape.shared ? SHARED_FETCHES : shape.short_rows ? 0 : shape.rows;
     const sample *const *stream = shape.shared ? p->upcoming : o->projected;
     UNROLL
     for (int i = 0; i < streams; i++)
-        if (!shape.short_rows)
-            fetch(FIRST_LEVEL, stream[i] + t + (shape.shared ? 0 : NEAR));
+        fetch(FIRST_LEVEL, stream[i] + t + (shape.shared ? 0 : NEAR));
     if (!p->fetches_far)
         return;
-    const bool jumps = shape.listed && !shape.short_rows; // the row that follows may be asleep
     UNROLL
-    for (int i = 0; i < streams; i++)
-        fetch(SECOND_LEVEL, t + (jumps ? p->upcoming[i] : stream[i] + FAR));
+    for (int i = 0; i < streams; i++) // the row after a listed one may be asleep
+        fetch(SECOND_LEVEL, t + (shape.listed ? p->upcoming[i] : stream[i] + FAR));
 }
 
 SPECIALISED void run_piece(const loop_shape shape, const int active, piece p, backlog due,

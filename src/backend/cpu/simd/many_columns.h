@@ -80,8 +80,11 @@ SPECIALISED void many_columns(const row_groups groups, real *g, lane_sums *sums)
             const int64_t length = rgd_min(SLICE, dim - t);
             copy_slice(x - dim + t, offsets, length, copy);
             for (int c = 0; c < columns; c++) {
-                for (int i = c; i < MANY_ROWS; i += columns) // or memory would lie idle
+                for (int i = c; i < MANY_ROWS; i += columns) { // or memory would lie idle
                     fetch_span(SECOND_LEVEL, x + offsets[i] + t + CHAIN, SLICE);
+                    if (fetches_far(&groups)) // two groups outgrow that cache
+                        fetch_span(SECOND_LEVEL, x - dim + offsets[i] + t + SLICE, SLICE);
+                }
                 accumulate_patches((patch_list){copy, active[c].offsets, active[c].count, length},
                                    active[c].residuals, g + c * column_length + t);
             }
