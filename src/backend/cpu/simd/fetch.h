@@ -10,7 +10,7 @@ enum { LINE_SAMPLES = 64 / sizeof(sample), NEAR = 4 * LINE_SAMPLES, FAR = 32 * L
 
 typedef enum { SECOND_LEVEL = 2, FIRST_LEVEL = 3 } cache_level; // as the builtin numbers them
 
-// Fetching far pays on Zen 4. On Zen 3, which takes the AVX2 build, it does not.
+// Fetching far is known to pay only on Zen 4, so the builds for older processors go without.
 #ifdef __AVX512F__
 enum { FAR_PAYS = true };
 #else
