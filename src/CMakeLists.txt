@@ -42,7 +42,7 @@ function(relugd_compile_core name)
     set(avx2_flags -mavx2 -mfma)
     set(avx512_flags ${avx2_flags} -mavx512f -mavx512vl -mavx512dq -mavx512bw
         -mprefer-vector-width=512)
-    if(CMAKE_C_COMPILER_ID STREQUAL GNU) # with 32 registers, interleaving the chains spills nothing
+    if(CMAKE_C_COMPILER_ID STREQUAL GNU) # interleaving chains pays with 32 registers, not with 16
         list(APPEND avx512_flags -fschedule-insns -fsched-pressure)
     endif()
     foreach(isa IN LISTS instruction_sets)
