@@ -14,16 +14,40 @@ enum { SERIAL_GROUPS = 96 };
 
 // The rows that a column, or either of a pair, has yet to accumulate.
 typedef struct {
+    const sample *x;
     int count;
     const int64_t *offsets;
     const real *residuals[2];
 } backlog;
 
+// Room for those of one group.
+typedef struct {
+    const sample *x;
+    int count;
+    int64_t offsets[GROUP];
+    real residuals[2][GROUP];
+} active_rows;
+
+SPECIALISED backlog backlog_of(const active_rows *rows) {
+    return (backlog){rows->x, rows->count, rows->offsets, {rows->residuals[0], rows->residuals[1]}};
+}
+
+SPECIALISED void list_active(const int rows, const sample *x, const int64_t *offsets,
+                             const real *first, const real *second, active_rows *list) {
+    int count = 0;
+    for (int i = 0; i < rows; i++) {
+        list->offsets[count] = offsets[i];
+        list->residuals[0][count] = first[i], list->residuals[1][count] = second[i];
+        count += (first[i] != 0) | (second[i] != 0);
+    }
+    list->x = x, list->count = count;
+}
+
 // Without the other product. It must round just as accumulate_vector does.
-SPECIALISED void clear_backlog(backlog rows, int column, const sample *x, int64_t dim, real *g) {
+SPECIALISED void clear_backlog(backlog rows, int column, int64_t dim, real *g) {
     for (int i = 0; i < rows.count; i++) {
         const real residual = rows.residuals[column][i];
-        const sample *row = x + rows.offsets[i];
+        const sample *row = rows.x + rows.offsets[i];
         for (int64_t t = 0; t < dim; t += LANES)
             store(g + t, load(g + t) + residual * load_samples(row + t));
     }
@@ -36,6 +60,7 @@ typedef struct {
     bool shared;
     bool listed;     // the rows are picked from a list, and the backlog has as many, or none
     bool short_rows; // they end before a prefetch could pay
+    bool patches;
 } loop_shape;
 
 enum { SHARED_FETCHES = PAIRED_ROWS / 2 };
@@ -56,9 +81,12 @@ typedef struct {
 } piece;
 
 // Rows that are a multiple of 4 kB apart share their cache sets, so the two products stay half of
-// that apart. They go round the whole spans of a row, and end together on what is left.
+// that apart.
+enum { PRODUCTS_APART = 2048 / sizeof(sample) };
+
+// They go round the whole spans of a row, and end together on what is left.
 SPECIALISED piece piece_at(piece p, int64_t first, int64_t dim, const int64_t span) {
-    const int64_t whole = dim / span * span, apart = 2048 / (int)sizeof(sample) / span * span;
+    const int64_t whole = dim / span * span, apart = PRODUCTS_APART / span * span;
     const int64_t shifted = first + apart < whole ? first + apart : first + apart - whole;
     p.projected = first, p.length = rgd_min(span, dim - first);
     p.accumulated = first < whole && apart <= whole ? shifted : first;
@@ -81,7 +109,7 @@ SPECIALISED operands gather_operands(const loop_shape shape, const int active, p
         o.projected[i] = p.x + p.offsets[i] + p.projected;
     UNROLL
     for (int i = 0; i < active; i++)
-        o.accumulated[i] = p.x + due.offsets[i] + p.accumulated;
+        o.accumulated[i] = due.x + due.offsets[i] + p.accumulated;
     UNROLL
     for (int c = 0; c < shape.columns; c++) {
         o.w[c] = p.w + c * p.column_length + p.projected;
@@ -108,23 +136,28 @@ SPECIALISED void project_vector(const loop_shape shape, const operands *o, int64
     }
 }
 
-// The gradient takes the rows one by one, so how they are grouped cannot change a bit of it.
-SPECIALISED void accumulate_vector(const int columns, const int active, const operands *o,
+// The gradient takes listed rows one by one, so how they are grouped cannot change a bit of it.
+// Patches are summed first, since the next ones would soon be waiting for the same entries.
+SPECIALISED void accumulate_vector(const loop_shape shape, const int active, const operands *o,
                                    int64_t t) {
-    vector g[2];
+    vector g[2] = {0};
     UNROLL
-    for (int c = 0; c < columns; c++)
-        g[c] = load(o->g[c] + t);
+    for (int c = 0; c < shape.columns; c++)
+        if (!shape.patches)
+            g[c] = load(o->g[c] + t);
     UNROLL
     for (int i = 0; i < active; i++) {
-        const vector entries = load_for(columns, o->accumulated[i] + t);
+        const vector entries = load_for(shape.columns, o->accumulated[i] + t);
         UNROLL
-        for (int c = 0; c < columns; c++)
+        for (int c = 0; c < shape.columns; c++)
             g[c] += o->residuals[c][i] * entries;
     }
     UNROLL
-    for (int c = 0; c < columns; c++)
+    for (int c = 0; c < shape.columns; c++) {
+        if (shape.patches)
+            g[c] += load(o->g[c] + t);
         store(o->g[c] + t, g[c]);
+    }
 }
 
 SPECIALISED void fetch_line(const loop_shape shape, const piece *p, const operands *o, int64_t t) {
@@ -149,7 +182,7 @@ SPECIALISED void run_piece(const loop_shape shape, const int active, piece p, ba
         for (int part = 0; part < LINE; part += LANES) {
             project_vector(shape, &o, line + part, sums);
             if (active > 0)
-                accumulate_vector(shape.columns, active, &o, line + part);
+                accumulate_vector(shape, active, &o, line + part);
         }
     }
 }

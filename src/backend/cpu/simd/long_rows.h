@@ -10,29 +10,6 @@ enum { FEW_COLUMNS = 8 };
 enum { CHUNK_BYTES = 6144 / PAIRED_ROWS };
 enum { CHUNK = CHUNK_BYTES / sizeof(real) < CHAIN ? CHUNK_BYTES / sizeof(real) : CHAIN };
 
-// Of one group, for one column or either of a pair.
-typedef struct {
-    int count;
-    int64_t offsets[GROUP];
-    real residuals[2][GROUP];
-} active_rows;
-
-SPECIALISED backlog backlog_of(const active_rows *rows) {
-    return (backlog){rows->count, rows->offsets, {rows->residuals[0], rows->residuals[1]}};
-}
-
-// Their offsets are from the group after, which starts `dim` entries on.
-SPECIALISED void list_active(const int rows, const int64_t *offsets, int64_t dim, const real *first,
-                             const real *second, active_rows *list) {
-    int count = 0;
-    for (int i = 0; i < rows; i++) {
-        list->offsets[count] = offsets[i] - dim;
-        list->residuals[0][count] = first[i], list->residuals[1][count] = second[i];
-        count += (first[i] != 0) | (second[i] != 0);
-    }
-    list->count = count;
-}
-
 // The columns go in pairs. `totals` has MOST_DOTS for each.
 SPECIALISED void take_group(const row_groups *groups, const int rows, const int columns,
                             const bool shared, piece whole, const active_rows *last,
@@ -78,8 +55,8 @@ SPECIALISED void long_rows(const row_groups groups, const int rows, const int kn
         for (int c = 0; c < columns; c += units)
             group_residuals(rows, units, &groups, group, c, z + c, sums + c);
         for (int c = 0; c < columns; c += 2)
-            list_active(rows, offsets, dim, z[c], z[rgd_min(c + 1, columns - 1)], &last[c / 2]);
+            list_active(rows, x, offsets, z[c], z[rgd_min(c + 1, columns - 1)], &last[c / 2]);
     }
     for (int c = 0; c < columns; c++)
-        clear_backlog(backlog_of(&last[c / 2]), c % 2, x, dim, g + c * column_length);
+        clear_backlog(backlog_of(&last[c / 2]), c % 2, dim, g + c * column_length);
 }

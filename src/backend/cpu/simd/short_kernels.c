@@ -1,14 +1,17 @@
 // The fused kernels for short rows and for patches, and the shapes that they take.
 #define NARROW_VECTORS
-#include "backend/cpu/simd/convnet.h"
 #include "backend/cpu/simd/kernel.h"
+#include "backend/cpu/simd/long_filters.h"
 #include "backend/cpu/simd/neuron.h"
+#include "backend/cpu/simd/short_filters.h"
 #include "backend/cpu/simd/sleep.h"
+#include "backend/cpu/simd/sliding_filters.h"
 
 enum {
-    SHORT_FILTER = 512,     // up to here a serial f32 dot product is exact enough
+    SIDEWAYS_FILTER = 512,  // up to here a serial f32 dot product is exact enough
     FEW_PATCHES = 1 << 14,  // likewise, their mean
     SIDEWAYS_ROW = 1 << 15, // a longer one's copy would leave the cache
+    BRIEF_PATCH = 16 * LANES,
     SHORT_SHARED_ROW = 16,
     TINY_ROW = 4 * LANES, // not worth listing to skip it
 };
@@ -36,18 +39,31 @@ KERNEL(AWAKE_SHORT, AWAKE_ROWS, SERIAL_GROUPS, 1, awake_rows(groups, WHOLE_ROW, 
 KERNEL(SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND, short_filters(groups, scratch, g, lanes));
 KERNEL(PLAIN_SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND,
        short_filters(plain(groups), scratch, g, lanes));
-KERNEL(IN_PLACE, LANES, GROUPS_PER_FLUSH, BAND, long_filters(groups, scratch, g, lanes));
+KERNEL(SLIDING, LANES, GROUPS_PER_FLUSH, 1, sliding_filters(plain(groups), g, lanes));
+KERNEL(BRIEF_IN_PLACE, FILTER_ROWS, GROUPS_PER_FLUSH, BAND,
+       long_filters(groups, true, scratch, g, lanes));
+KERNEL(IN_PLACE, FILTER_ROWS, GROUPS_PER_FLUSH, BAND,
+       long_filters(groups, false, scratch, g, lanes));
 
 static const kernel *sideways_for(const rgd_model *model) {
     return is_plain(model) ? &PLAIN_SIDEWAYS : &SIDEWAYS;
 }
 
-static const kernel *kernel_for_patches(const rgd_model *model) {
+static const kernel *kernel_for_patches(const rgd_pass *pass) {
+    const rgd_model *model = &pass->model;
     if (model->patches > FEW_PATCHES)
         return NULL;
-    if (model->dim > SHORT_FILTER || (model->dim >= 2 * LANES && model->dim < 2 * model->stride))
-        return &IN_PLACE;
-    return rgd_input_length(model) <= SIDEWAYS_ROW ? sideways_for(model) : NULL;
+    if (pass->columns == 1 && is_plain(model) && model->stride == 1 && model->dim <= MOST_TAPS &&
+        model->patches >= model->dim * LANES && model->patches <= POOL_CHAIN * LANES)
+        return &SLIDING;
+    const bool short_filter = model->dim < 2 * LANES;
+    const int64_t overlap = rgd_min(model->dim / model->stride, model->patches);
+    if ((short_filter || overlap >= 2) && model->dim <= SIDEWAYS_FILTER &&
+        rgd_input_length(model) <= SIDEWAYS_ROW)
+        return sideways_for(model);
+    if (short_filter || overlap >= 16) // a tile reads those from the first-level cache
+        return NULL;
+    return model->dim <= BRIEF_PATCH ? &BRIEF_IN_PLACE : &IN_PLACE;
 }
 
 const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass) {
@@ -55,7 +71,7 @@ const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass) {
     if (model->units > BAND)
         return NULL;
     if (model->patches > 1)
-        return kernel_for_patches(model);
+        return kernel_for_patches(pass);
     if (pass->columns == 1 && pass->heights)
         return &AWAKE_SHORT;
     if (pass->columns == 1 && is_plain(model))
@@ -66,8 +82,8 @@ const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass) {
 // No long kernel needs any.
 int64_t IN_VARIANT(fused_scratch_bytes)(const rgd_pass *pass) {
     const kernel *chosen = IN_VARIANT(short_kernel)(pass);
-    if (chosen == &IN_PLACE) // dot products are stored a GROUP at a time
-        return (pass->model.units * pass->model.patches + GROUP) * VECTOR_BYTES;
+    if (chosen == &IN_PLACE || chosen == &BRIEF_IN_PLACE)
+        return in_place_vectors(&pass->model) * VECTOR_BYTES;
     if (chosen != sideways_for(&pass->model) || pass->rows < LANES)
         return 0;
     return sideways_vectors(&pass->model, rgd_min(pass->columns, BAND)) * VECTOR_BYTES;

@@ -67,9 +67,9 @@ SPECIALISED void enqueue(const row_groups *groups, const int64_t *rows, int64_t 
     }
 }
 
-SPECIALISED backlog dequeue(queue *active, int64_t count) {
+SPECIALISED backlog dequeue(const sample *x, queue *active, int64_t count) {
     const backlog due = {
-        (int)count, active->offsets + active->done, {active->residuals + active->done}};
+        x, (int)count, active->offsets + active->done, {active->residuals + active->done}};
     active->done += count;
     return due;
 }
@@ -118,9 +118,10 @@ SPECIALISED void awake_rows(const row_groups groups, const int64_t span, real *g
             queued += AWAKE_ROWS;
         }
         const bool full = active.found - active.done >= AWAKE_ROWS;
-        take_turn(&groups, span, listed + first, dequeue(&active, full ? AWAKE_ROWS : 0), g);
+        take_turn(&groups, span, listed + first, dequeue(groups.x, &active, full ? AWAKE_ROWS : 0),
+                  g);
     }
     enqueue(&groups, listed + queued, count - queued, &active);
-    clear_backlog(dequeue(&active, active.found - active.done), 0, groups.x, groups.model.dim, g);
+    clear_backlog(dequeue(groups.x, &active, active.found - active.done), 0, groups.model.dim, g);
     sum_slots(&groups, sums);
 }
