@@ -69,6 +69,10 @@ typedef struct {
     // Optional: all three in one reading of X. False for a shape not served.
     bool (*fused_pass)(rgd_backend *, const rgd_pass *);
 
+    // Optional: a fused pass over the law's rows from `first_row` on, which it draws as it goes.
+    // False for a shape not served.
+    bool (*drawn_pass)(rgd_backend *, const rgd_pass *, const rgd_law *, int64_t first_row);
+
     // Optional: a copy of x that makes fused passes quicker, for the caller to release. NULL
     // for a shape that would gain nothing.
     void *(*pack)(rgd_backend *, const rgd_pass *);
@@ -125,6 +129,19 @@ static inline int64_t rgd_bytes(const rgd_backend *backend, int64_t count) {
 // The bytes of `count` entries of X.
 static inline int64_t rgd_x_bytes(const rgd_backend *backend, int64_t count) {
     return count * rgd_sample_bytes(backend->engine.precision);
+}
+
+// The same pass on some of its rows.
+static inline rgd_pass rgd_some_rows(const rgd_backend *backend, rgd_pass pass, int64_t first,
+                                     int64_t most) {
+    pass.rows = rgd_min(most, pass.rows - first);
+    pass.packed = NULL;
+    if (pass.x)
+        pass.x = (const char *)pass.x + rgd_x_bytes(backend, first * rgd_input_length(&pass.model));
+    pass.y = (const char *)pass.y + rgd_bytes(backend, first);
+    if (pass.heights)
+        pass.heights = (char *)pass.heights + rgd_bytes(backend, first);
+    return pass;
 }
 
 // A bf16 back end keeps in bf16 only what is rounded to it: inputs, and not noise.

@@ -18,13 +18,7 @@ static void general_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch
     char *z = rgd_reserve(backend, scratch, z_bytes + error_bytes);
 
     for (int64_t first = 0; first < pass->rows && z; first += block_rows) {
-        rgd_pass block = *pass;
-        block.rows = rgd_min(block_rows, pass->rows - first);
-        block.x =
-            (const char *)pass->x + rgd_x_bytes(backend, first * rgd_input_length(&pass->model));
-        block.y = (const char *)pass->y + rgd_bytes(backend, first);
-        if (pass->heights)
-            block.heights = (char *)pass->heights + rgd_bytes(backend, first);
+        const rgd_pass block = rgd_some_rows(backend, *pass, first, block_rows);
         void *errors = wanted == SPREAD ? z + z_bytes : wanted == LABELS ? (void *)block.y : NULL;
 
         backend->ops->project(backend, &block, z);

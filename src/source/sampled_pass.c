@@ -60,13 +60,18 @@ rgd_pass rgd_sampled_fill(rgd_sampled *sampled, int64_t first) {
     return (rgd_pass){*model, rows, x, y};
 }
 
-static void take_whole_set(rgd_sampled *sampled, rgd_pass query, route *take) {
-    rgd_backend *backend = sampled->source.backend;
+// Returns the query for the other rows.
+static rgd_pass take_kept_rows(rgd_sampled *sampled, rgd_pass query, route *take) {
     if (sampled->passable > 0) {
         const rgd_pass kept = rgd_kept_rows(&sampled->source, query);
-        take(backend, &kept, &sampled->scratch);
+        take(sampled->source.backend, &kept, &sampled->scratch);
         query.adds = true;
     }
+    return query;
+}
+
+static void take_other_rows(rgd_sampled *sampled, rgd_pass query, route *take) {
+    rgd_backend *backend = sampled->source.backend;
     for (int64_t done = sampled->passable; done < sampled->rows.count; query.adds = true) {
         rgd_pass block = on_block(sampled, query, sampled->rows.count - done);
         if (!block.x)
@@ -129,7 +134,7 @@ static void take_step(rgd_source *source, rgd_pass query, route *take) {
     else if (schedule->batch)
         take_batch(sampled, query, take);
     else
-        take_whole_set(sampled, query, take);
+        take_other_rows(sampled, take_kept_rows(sampled, query, take), take);
 }
 
 // Made at the first gradient, which many uses of a set never come to.
@@ -144,17 +149,37 @@ static const void *packed_rows(rgd_sampled *sampled) {
     return sampled->packed;
 }
 
+// Rows whose labels are known need not go through the block, if the back end can draw as it passes.
+static bool can_draw_in_pass(const rgd_sampled *sampled) {
+    const rgd_backend *backend = sampled->source.backend;
+    return backend->ops->drawn_pass && backend->engine.route == RGD_ROUTE_FUSED &&
+           sampled->passable < sampled->labelled && !sampled->generator.data->supply;
+}
+
+static void take_drawn_rows(rgd_sampled *sampled, rgd_pass query) {
+    rgd_backend *backend = sampled->source.backend;
+    query.model = sampled->source.model, query.rows = sampled->rows.count, query.y = sampled->y;
+    const rgd_pass rest = rgd_some_rows(backend, query, sampled->passable, query.rows);
+    if (!backend->ops->drawn_pass(backend, &rest, &sampled->generator.data->law,
+                                  first_row(sampled) + sampled->passable))
+        take_other_rows(sampled, query, rgd_gradient_pass);
+}
+
 void rgd_sampled_evaluate(rgd_source *source, rgd_pass query) {
     rgd_sampled *sampled = (rgd_sampled *)source;
     query.heights = rgd_rouse(source->backend, &sampled->sleepers, &query);
     query.packed = packed_rows(sampled);
-    take_step(source, query, rgd_gradient_pass);
+    if (can_draw_in_pass(sampled))
+        take_drawn_rows(sampled, take_kept_rows(sampled, query, rgd_gradient_pass));
+    else
+        take_step(source, query, rgd_gradient_pass);
 }
 
 void rgd_sampled_moment(rgd_source *source, rgd_pass query) {
+    rgd_sampled *sampled = (rgd_sampled *)source;
     query.model = source->model;
     rgd_clear_sums(source->backend, &query);
-    take_whole_set((rgd_sampled *)source, query, rgd_moment_pass);
+    take_other_rows(sampled, take_kept_rows(sampled, query, rgd_moment_pass), rgd_moment_pass);
 }
 
 void rgd_sampled_spread(rgd_source *source, rgd_pass query) {

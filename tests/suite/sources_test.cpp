@@ -38,6 +38,20 @@ TEST(SourcesOnCpu, AutoStoresWhatFitsAndRegeneratesTheRest) {
     }
 }
 
+// Many tiles to a block; more blocks than are summed at once; rows too long for any tile.
+TEST(SourcesOnCpu, RegeneratedPassesKeepTheirBitsOnAnyThreads) {
+    for (const char *problem : {"dim=1030 samples=3301 sleep=on", "dim=35001 samples=389 sleep=on",
+                                "dim=40 patches=30 samples=1001 runs=2", "dim=600001 samples=12"}) {
+        const std::string options = std::string("device=cpu tol=0 steps=2 ") + problem;
+        const Vector alone =
+            Outcome(rgd_train, options + " source=regenerated threads=1").array("weights");
+        EXPECT_EQ(Outcome(rgd_train, options + " source=regenerated threads=3").array("weights"),
+                  alone)
+            << problem;
+        EXPECT_TRUE(are_near(alone, Outcome(rgd_train, options).array("weights"), 1e-6)) << problem;
+    }
+}
+
 TEST_P(Sources, Bf16StillRecoversTheTeacherClosely) {
     const Outcome trained(rgd_train, on("dim=24 samples=300 precision=bf16 teacher-bias=0.2"));
     EXPECT_EQ(trained.run().stop, RGD_STOP_FITTED);

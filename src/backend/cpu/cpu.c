@@ -39,45 +39,6 @@ bool rgd_cpu_supports(rgd_isa isa) {
 }
 
 typedef struct {
-    const rgd_cpu_kernels *kernels;
-    const rgd_law *law;
-    int64_t first_row, row_bytes;
-    const void *heights;
-    bool doubles;
-    char *x;
-} draw_job;
-
-static bool is_asleep(const draw_job *job, int64_t row) {
-    return RGD_IS_ASLEEP(job->doubles ? ((const double *)job->heights)[row]
-                                      : ((const float *)job->heights)[row]);
-}
-
-static void draw_share(const void *context, rgd_range rows, int thread) {
-    (void)thread;
-    const draw_job *job = context;
-    const int64_t end = rows.first + rows.count;
-    for (int64_t first = rows.first, next; first < end; first = next + 1) {
-        for (next = job->heights ? first : end; next < end && !is_asleep(job, next);)
-            next++;
-        job->kernels->draw(job->law, job->first_row + first, next - first,
-                           job->x + first * job->row_bytes);
-    }
-}
-
-static void draw(rgd_backend *backend, const rgd_law *law, int64_t first_row, int64_t rows,
-                 const void *heights, void *x) {
-    const rgd_precision kept = rgd_drawn_precision(backend, law);
-    const draw_job job = {INSTRUCTION_SETS[backend->engine.isa].by_precision[kept],
-                          law,
-                          first_row,
-                          law->length * rgd_sample_bytes(kept),
-                          heights,
-                          kept == RGD_F64,
-                          x};
-    rgd_cpu_share_out((cpu_backend *)backend, rows, 8 * rows * law->length, draw_share, &job);
-}
-
-typedef struct {
     rgd_backend *backend;
     const rgd_shuffle *order;
     int64_t first, row_bytes;
@@ -188,6 +149,7 @@ static void close_cpu(rgd_backend *backend) {
     rgd_cpu_free_spares(cpu);
     free(cpu->partials.memory);
     free(cpu->workspaces.memory);
+    free(cpu->tiles.memory);
     free(cpu);
 }
 
@@ -198,7 +160,7 @@ static const rgd_backend_operations OPERATIONS = {
     .clear = rgd_host_clear,
     .copy = rgd_host_copy,
     .close = close_cpu,
-    .draw = draw,
+    .draw = rgd_cpu_draw,
     .gather = gather,
     .blend = blend,
     .row_norms = row_norms,
@@ -207,6 +169,7 @@ static const rgd_backend_operations OPERATIONS = {
     .accumulate = rgd_cpu_accumulate,
     .spread = rgd_cpu_spread,
     .fused_pass = rgd_cpu_fused_pass,
+    .drawn_pass = rgd_cpu_drawn_pass,
     .pack = rgd_cpu_pack,
     .raise_heights = raise_heights,
     .group_rows = rgd_cpu_group_rows,
@@ -228,6 +191,7 @@ rgd_status rgd_cpu_open(rgd_engine engine, rgd_backend **backend, rgd_error *err
         return RGD_NO_MEMORY(error);
     const instruction_set *set = &INSTRUCTION_SETS[engine.isa];
     *cpu = (cpu_backend){.base = {.ops = &OPERATIONS, .engine = engine},
+                         .by_precision = set->by_precision,
                          .kernels = set->by_precision[engine.precision]};
     snprintf(cpu->base.description, sizeof cpu->base.description, "%s, %d thread%s", set->name,
              engine.threads, engine.threads == 1 ? "" : "s");

@@ -7,12 +7,14 @@
 
 typedef struct {
     rgd_backend base;
-    const rgd_cpu_kernels *kernels;
+    const rgd_cpu_kernels *const *by_precision, *kernels; // those of the engine's
     rgd_scratch partials, workspaces;
-    void *spares[32]; // large blocks that were released
+    rgd_scratch tiles; // of drawn rows; always finite
+    void *spares[32];  // large blocks that were released
 } cpu_backend;
 
 enum { MIN_BLOCK_WORK = 1 << 15 }; // entries; less is not worth a thread
+enum { DRAW_WORK = 8 };            // entries read in the time that one is drawn
 
 typedef void parallel_task(const void *context, rgd_range share, int thread);
 
@@ -25,6 +27,16 @@ void rgd_cpu_share_out(const cpu_backend *cpu, int64_t items, int64_t work, para
 void *rgd_cpu_allocate(rgd_backend *backend, int64_t bytes);
 void rgd_cpu_release(rgd_backend *backend, void *memory);
 void rgd_cpu_free_spares(cpu_backend *cpu);
+
+// draws.c. The first keeps to the calling thread.
+void rgd_cpu_draw_here(const cpu_backend *cpu, const rgd_law *law, int64_t first_row, int64_t rows,
+                       const void *heights, void *x);
+void rgd_cpu_draw(rgd_backend *backend, const rgd_law *law, int64_t first_row, int64_t rows,
+                  const void *heights, void *x);
+
+// drawn_pass.c
+bool rgd_cpu_drawn_pass(rgd_backend *backend, const rgd_pass *pass, const rgd_law *law,
+                        int64_t first_row);
 
 // passes.c
 void rgd_cpu_project(rgd_backend *backend, const rgd_pass *pass, void *z);
