@@ -5,6 +5,7 @@
 #include "backend/reference/reference.h"
 #include "base/bf16.h"
 #include "base/error.h"
+#include "base/machine.h"
 #include "base/observer.h"
 
 #include <string.h>
@@ -21,6 +22,7 @@ rgd_status rgd_backend_open(rgd_engine engine, const rgd_observer *observer, rgd
                             rgd_error *error) {
     if (engine.device == RGD_DEVICE_REFERENCE)
         return rgd_reference_open(backend, error);
+    engine.threads = engine.threads ? engine.threads : rgd_default_threads();
     if (engine.device != RGD_DEVICE_CPU) {
         rgd_error reason;
         const rgd_status status = open_cuda(engine, backend, &reason);

@@ -4,6 +4,7 @@
 #include "base/norm.h"
 #include "base/observer.h"
 #include "descent/whiten.h"
+#include "source/convert.h"
 
 #include <float.h>
 #include <stdlib.h>

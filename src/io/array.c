@@ -96,6 +96,12 @@ void rgd_array_rows(const rgd_array *array, int64_t first, int64_t rows, double 
     const int64_t width = rgd_is_by_columns(array) ? TILE_COLUMNS : array->columns;
     widen_function *widen = widen_for(array);
     rgd_array tile = *array;
+    if (array->columns == 1) { // as one long row
+        tile.values = rgd_array_at(array, first, 0), tile.rows = rows;
+        tile = rgd_array_transposed(&tile);
+        widen(&tile, to, 0);
+        return;
+    }
     for (int64_t row = 0; row < rows; row += TILE_ROWS)
         for (int64_t column = 0; column < array->columns; column += width) {
             tile.values = rgd_array_at(array, first + row, column);

@@ -68,7 +68,7 @@ static bool parse_truth(const char *text, rgd_decimal *decimal) {
     return decimal->value != 0 || strcasecmp(text, "false") == 0;
 }
 
-bool rgd_parse_decimal(char *text, rgd_decimal *decimal) {
+static bool parse_ascii(char *text, rgd_decimal *decimal) {
     uint64_t digits = 0;
     char *start = text + is_sign(*text), *mark = add_digits(start, &digits), *end = mark;
     const bool marked = *mark == '.' || (*mark == ',' && mark > start && is_digit(mark[1]));
@@ -90,6 +90,27 @@ bool rgd_parse_decimal(char *text, rgd_decimal *decimal) {
         *mark = kept;
     }
     decimal->value = size * (1 - 2 * (*text == '-')); // a branch on the sign is hard to predict;
+    return true;
+}
+
+// Typeset tables and some locales write minus as U+2212.
+bool rgd_parse_decimal(char *text, rgd_decimal *decimal) {
+    static const char MINUS[] = "\xE2\x88\x92";
+    if (parse_ascii(text, decimal))
+        return true;
+    char ascii[128];
+    if (!strstr(text, MINUS) || strlen(text) >= sizeof ascii)
+        return false;
+    size_t length = 0;
+    for (const char *c = text; *c; length++) {
+        const bool minus = strncmp(c, MINUS, strlen(MINUS)) == 0;
+        ascii[length] = (char)(minus ? '-' : *c);
+        c += minus ? strlen(MINUS) : 1;
+    }
+    ascii[length] = '\0';
+    if (!parse_ascii(ascii, decimal))
+        return false;
+    memcpy(text, ascii, length + 1);
     return true;
 }
 

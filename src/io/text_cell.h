@@ -9,7 +9,7 @@ typedef struct {
 } rgd_decimal;
 
 // A decimal number with either mark, or true or false. Needs the C locale. The text is written to,
-// but left as it was.
+// but left as it was, except that a number's minus signs become ASCII.
 bool rgd_parse_decimal(char *text, rgd_decimal *decimal);
 
 // Of a number: true of "1,234" and "-12.345", whose mark may stand between thousands.

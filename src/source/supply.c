@@ -1,14 +1,14 @@
 #include "source/supply.h"
 
-#include "base/bf16.h"
 #include "base/error.h"
 #include "io/printable.h"
+#include "source/convert.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { STAGED_ENTRIES = 1 << 17 };
+enum { INSPECTED_ROWS = 1 << 17, PIECE_BYTES = 16 << 20 };
 
 // Less is copied: that takes no time, and a copy has slack behind it.
 enum { WORTH_BORROWING = 1 << 18 };
@@ -37,70 +37,36 @@ bool rgd_supply_is_borrowed(const rgd_supply *supply, const rgd_backend *backend
 
 // ---- Delivering ----
 
-static int64_t staged_rows(const rgd_array *array) {
-    return rgd_max(1, STAGED_ENTRIES / array->columns);
-}
-
-static double *staging(rgd_courier *courier) {
-    const rgd_array *x = &courier->supply->data.x.array;
-    if (!courier->staged) // room for the values, and for them again in another type
-        courier->staged = malloc(2 * (size_t)rgd_max(STAGED_ENTRIES, x->columns) * sizeof(double));
+static bool staging(rgd_courier *courier, int64_t bytes) {
+    if (bytes > courier->staged_bytes) {
+        free(courier->staged);
+        courier->staged = malloc((size_t)bytes);
+        courier->staged_bytes = courier->staged ? bytes : 0;
+    }
     if (!courier->staged)
         rgd_describe(&courier->backend->failure, RGD_FAILURE, "out of memory");
-    return rgd_backend_failed(courier->backend) ? NULL : courier->staged;
-}
-
-void rgd_apply_scaling(const rgd_supply *supply, int64_t rows, double *values) {
-    const int64_t columns = supply->data.x.array.columns;
-    for (int64_t i = 0; i < rows; i++, values += columns) {
-        for (int64_t j = 0; j < columns; j++)
-            values[j] = (values[j] - supply->centres[j]) * supply->scales[j];
-        for (int64_t j = columns - 1; j >= 0 && supply->whitening; j--) {
-            const double entry = values[j], *restrict shares = supply->whitening + j * columns;
-            values[j] = 0;
-            for (int64_t k = j; k < columns; k++)
-                values[k] += entry * shares[k];
-        }
-    }
-}
-
-// Rounds the values to bf16 if asked, and stores them in `size` bytes each. True if any changed.
-static bool narrow(const double *restrict values, int64_t count, bool bf16, int64_t size,
-                   void *restrict to) {
-    int changed = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const float single = (float)values[i];
-        const rgd_bf16 half = isnan(single) ? 0x7fc0 : rgd_to_bf16(single);
-        const double kept = bf16 ? rgd_from_bf16(half) : size == sizeof single ? single : values[i];
-        changed |= kept != values[i];
-        if (size == sizeof half)
-            ((rgd_bf16 *)to)[i] = half;
-        else if (size == sizeof single)
-            ((float *)to)[i] = (float)kept;
-        else
-            ((double *)to)[i] = kept;
-    }
-    return changed;
+    return !rgd_backend_failed(courier->backend);
 }
 
 static void convert(rgd_courier *courier, bool labels, int64_t first, int64_t rows, char *to) {
     rgd_backend *backend = courier->backend;
     const rgd_supply *supply = courier->supply;
-    const rgd_matrix *matrix = labels ? &supply->data.y : &supply->data.x;
-    const int64_t size = labels ? rgd_bytes(backend, 1) : rgd_x_bytes(backend, 1);
-    double *staged = staging(courier);
-    for (int64_t done = 0; done < rows && staged; done += staged_rows(&matrix->array)) {
-        const int64_t piece = rgd_min(staged_rows(&matrix->array), rows - done);
-        const int64_t count = piece * matrix->array.columns;
-        rgd_array_rows(&matrix->array, first + done, piece, staged);
-        if (!labels && supply->scales)
-            rgd_apply_scaling(supply, piece, staged);
-        *(labels ? &courier->rounded_labels : &courier->rounded_inputs) |=
-            narrow(staged, count, courier->bf16 && !labels, size, staged + count);
-        backend->ops->copy(backend, to + done * matrix->array.columns * size, staged + count,
-                           count * size);
-        if (!labels && piece > 1)
-            rgd_matrix_done_with(matrix, first + done, piece);
+    const rgd_conversion how = {
+        labels ? &supply->data.y : &supply->data.x, labels || !supply->scales ? NULL : supply,
+        labels ? rgd_bytes(backend, 1) : rgd_x_bytes(backend, 1), courier->bf16 && !labels};
+    bool *rounded = labels ? &courier->rounded_labels : &courier->rounded_inputs;
+    const bool uploads = rgd_is_gpu(backend);
+    const int64_t row_bytes = how.matrix->array.columns * how.value_bytes,
+                  piece = rgd_clamp(PIECE_BYTES / row_bytes, 1, rows);
+    if (uploads && !staging(courier, piece * row_bytes))
+        return;
+    for (int64_t done = 0; done < rows; done += piece, to += piece * row_bytes) {
+        const rgd_range some = {first + done, rgd_min(piece, rows - done)};
+        *rounded |= rgd_convert(backend, &how, some, uploads ? (void *)courier->staged : to);
+        if (uploads)
+            backend->ops->copy(backend, to, courier->staged, some.count * row_bytes);
+        if (!labels && some.count > 1)
+            rgd_matrix_done_with(how.matrix, some.first, some.count);
     }
 }
 
@@ -172,31 +138,38 @@ static rgd_status inspect_piece(rgd_courier *courier, int64_t first, int64_t row
     backend->ops->row_norms(backend, x, rows, data->x.array.columns, norms);
     rgd_download_reals(backend, values, norms, rows);
     RGD_TRY(rgd_backend_finish(backend, error));
+    rgd_supply_totals sums = *totals; // where no store can alias them
     for (int64_t i = 0; i < rows; i++) {
         if (!(values[i] <= limit))
             RGD_TRY(check_row(courier, first + i, values + rows, error));
-        totals->squares += values[i] * values[i];
-        totals->longest_row = fmax(totals->longest_row, values[i] * values[i]);
+        const double square = values[i] * values[i];
+        sums.squares += square;
+        sums.longest_row = square > sums.longest_row ? square : sums.longest_row;
     }
-    if (!rgd_has_labels(courier->supply))
-        return RGD_OK;
-    rgd_array_rows(&data->y.array, first, rows, values);
-    for (int64_t i = 0; i < rows; i++) {
-        totals->label_squares += values[i] * values[i];
-        totals->positive_labels += values[i] > 0;
+    const int64_t labels = rgd_has_labels(courier->supply) ? rows : 0;
+    if (labels > 0)
+        rgd_array_rows(&data->y.array, first, labels, values);
+    for (int64_t i = 0; i < labels; i++) {
+        sums.label_squares += values[i] * values[i];
+        sums.positive_labels += values[i] > 0;
     }
-    return rgd_check_values("y", &data->y.array, values, first, rows, limit, error);
+    *totals = sums;
+    return rgd_check_values("y", &data->y.array, values, first, labels, limit, error);
 }
 
 rgd_status rgd_inspect(rgd_courier *courier, int64_t first, int64_t rows, const void *x,
                        rgd_supply_totals *totals, rgd_error *error) {
     rgd_backend *backend = courier->backend;
-    const int64_t row_bytes = rgd_x_bytes(backend, courier->supply->data.x.array.columns);
-    void *norms =
-        backend->ops->allocate(backend, rgd_bytes(backend, rgd_min(rows, STAGED_ENTRIES)));
-    rgd_status status = staging(courier) ? RGD_OK : rgd_backend_finish(backend, error);
-    for (int64_t done = 0; done < rows && status == RGD_OK; done += STAGED_ENTRIES)
-        status = inspect_piece(courier, first + done, rgd_min(STAGED_ENTRIES, rows - done),
+    const int64_t columns = courier->supply->data.x.array.columns,
+                  row_bytes = rgd_x_bytes(backend, columns);
+    const int64_t most = rgd_min(rows, INSPECTED_ROWS);
+    void *norms = backend->ops->allocate(backend, rgd_bytes(backend, most));
+    // Room for their lengths, and for one whole row.
+    rgd_status status = staging(courier, (most + columns) * (int)sizeof(double))
+                            ? RGD_OK
+                            : rgd_backend_finish(backend, error);
+    for (int64_t done = 0; done < rows && status == RGD_OK; done += INSPECTED_ROWS)
+        status = inspect_piece(courier, first + done, rgd_min(INSPECTED_ROWS, rows - done),
                                (const char *)x + done * row_bytes, norms, totals, error);
     backend->ops->release(backend, norms);
     return status;

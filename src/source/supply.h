@@ -35,15 +35,13 @@ static inline const void *rgd_supplied_row(const rgd_supply *supply, int64_t row
     return (const char *)supply->data.x.array.values + row * supply->data.x.array.row_stride;
 }
 
-// In place, to row-major values.
-void rgd_apply_scaling(const rgd_supply *supply, int64_t rows, double *values);
-
 // One reader of a supply.
 typedef struct {
     rgd_backend *backend;
     const rgd_supply *supply;
-    bool bf16;                           // inputs are rounded to it, whatever they are kept in
-    double *staged;                      // on the host; the owner frees it
+    bool bf16;      // inputs are rounded to it, whatever they are kept in
+    double *staged; // on the host; the owner frees it
+    int64_t staged_bytes;
     bool rounded_inputs, rounded_labels; // so far
 } rgd_courier;
 

@@ -23,7 +23,7 @@ TEST(Uncached, SetsAgreeWithTheReference) {
         rgd_engine engine = {RGD_DEVICE_CPU};
         engine.precision = precision;
         rgd_candidate candidate = {};
-        ASSERT_EQ(rgd_cpu_open(engine, &candidate.backend, nullptr), RGD_OK);
+        ASSERT_EQ(rgd_backend_open(engine, nullptr, &candidate.backend, nullptr), RGD_OK);
         rgd_case shape;
         int compared = 0;
         for (int i = 0; rgd_awkward_case(i, largest, &shape); i++)
@@ -43,7 +43,7 @@ TEST(Uncached, SetsAgreeWithTheReference) {
 class Sabotage : public testing::Test {
 protected:
     void SetUp() override {
-        ASSERT_EQ(rgd_cpu_open({RGD_DEVICE_CPU}, &candidate.backend, nullptr), RGD_OK);
+        ASSERT_EQ(rgd_backend_open({RGD_DEVICE_CPU}, nullptr, &candidate.backend, nullptr), RGD_OK);
         honest = candidate.backend->ops;
         faulty = *honest;
         candidate.backend->ops = &faulty;

@@ -13,6 +13,7 @@
 namespace {
 
 ON_EVERY_DEVICE(OwnData);
+ON_DEVICES(Conversion, "cuda", "cpu");
 
 struct Said {
     std::string notes, warnings;
@@ -108,6 +109,33 @@ TEST_P(OwnData, WhatDoesNotFitIsStreamed) {
     EXPECT_TRUE(are_near(train("", by_columns), expected, 1e-15));
     EXPECT_TRUE(are_near(train("source=regenerated", by_columns), expected, 1e-15));
     EXPECT_TRUE(are_near(train("source=regenerated", matrix(samples.x, 1000)), expected, 1e-15));
+}
+
+// Enough for several pieces, and on the CPU for a team of threads. Only the last value is rounded.
+TEST_P(Conversion, EveryValueOfALargeArrayIsConverted) {
+    const int64_t dim = 1001, rows = GetParam() == "cpu" ? 12007 : 4201;
+    Vector transposed(rows * dim), labels(rows);
+    double mean_of_last_column = 0;
+    for (int64_t i = 0; i < rows * dim; i++) {
+        transposed[i] = static_cast<double>(i % 7);
+        labels[i % rows] += transposed[i];
+    }
+    for (int64_t row = 0; row < rows; row++) {
+        labels[row] -= 1;
+        mean_of_last_column += transposed[(dim - 1) * rows + row] / static_cast<double>(rows);
+    }
+    transposed.back() += 0x1p-40;
+    ASSERT_GT(transposed.back(), 1);
+    Said said;
+    const Outcome outcome(rgd_grad,
+                          Settings(on("precision=f32 threads=3"))
+                              .with("init", Vector(dim, 1))
+                              .lent("x", {transposed.data(), RGD_FLOAT, 8, rows, dim, 8, 8 * rows})
+                              .lent("y", matrix(labels, 1)),
+                          &said.observer);
+    EXPECT_EQ(outcome.number("loss"), 0.5) << outcome.message; // every error is exactly 1
+    EXPECT_NEAR(outcome.array("grad_w").back(), mean_of_last_column, 1e-12);
+    EXPECT_TRUE(mentions(said.warnings, "rounded to f32"));
 }
 
 TEST_P(OwnData, PredictionsAreTheModelsOutputs) {

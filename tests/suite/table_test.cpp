@@ -166,6 +166,14 @@ TEST(Tables, WhatSurroundsTheNumbersIsDroppedAloud) {
     }
 }
 
+TEST(Tables, TheTypesetMinusIsAMinus) {
+    EXPECT_EQ(as_x("\u22121.5\n2\n").x, (Vector{-1.5, 2}));
+    const Loaded loaded = as_table("a\u2212b;y\n\u22122,5E\u22121;1\n3;\u22124\n");
+    EXPECT_EQ(loaded.x, (Vector{-0.25, 3})) << loaded.message;
+    EXPECT_EQ(loaded.y, (Vector{1, -4}));
+    EXPECT_EQ(loaded.names, (Names{"a\u2212b"}));
+}
+
 TEST(Tables, CloseCallsAreReadWithAWarning) {
     const std::tuple<const char *, Vector, const char *> cases[] = {
         {"0,1,2\n0.5,1.0,2.0\n", {0.5, 1, 2}, "read as the header"},
@@ -201,9 +209,8 @@ TEST(Tables, DamageAndDoubtAreRefusedByLine) {
         {"NA,NA\n4,5\n", "line 1, field 1: 'NA' is a missing"},
         {",2,3\n4,5,6\n", "line 1, field 1: '' is empty"},
         {"1.5kg\n2\n", "line 1, field 1"},
-        {"\xE2\x88\x92"
-         "1.5\n2\n",
-         "line 1, field 1"},
+        {"\u20131.5\n2\n", "line 1, field 1"},
+        {"2\n\u2212\u22121.5\n", "line 2, field 1"},
         {"1,2\n4,5,6\n7,8,9\n", "line 1 has 2 fields"},
         {"1;2;3\n4,5,6\n7,8,9\n", "line 1 has 1 field"},
         {"Title\nabc,1.5\n", "line 2, field 1"},

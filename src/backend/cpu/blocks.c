@@ -14,7 +14,7 @@ static int64_t work_per_column(const rgd_cpu_job *job) {
 
 static int64_t count_blocks(const rgd_cpu_job *job, int cost) {
     const rgd_pass *pass = job->pass;
-    const int64_t worth_a_thread = cost * work_per_column(job) / MIN_BLOCK_WORK * pass->columns;
+    const int64_t worth_a_thread = cost * work_per_column(job) / RGD_WORTH_A_THREAD * pass->columns;
     // The blocks' sums must stay small beside X itself. At this size they still cost 5% of a pass,
     // so once there are enough for most machines, the blocks grow.
     const int64_t smallest_blocks = cost * pass->rows * rgd_input_length(&pass->model) /
@@ -105,9 +105,10 @@ void rgd_cpu_run_blocks(const blocked_job *plan, rgd_range blocks) {
         !rgd_reserve(&cpu->base, &cpu->workspaces, threads * plan->workspace_bytes))
         return;
     const wave now = {plan, blocks};
-    rgd_cpu_share_out(cpu, blocks.count, plan->work / plan->blocks * blocks.count, run_share, &now);
+    rgd_share_out(&cpu->base, blocks.count, plan->work / plan->blocks * blocks.count, run_share,
+                  &now);
     if (plan->job->stages & RGD_ACCUMULATE)
-        rgd_cpu_share_out(cpu, plan->sum_count, sums, add_blocks, &now);
+        rgd_share_out(&cpu->base, plan->sum_count, sums, add_blocks, &now);
     else if (plan->job->stages != RGD_PROJECT)
         add_slots(plan, blocks.count);
 }

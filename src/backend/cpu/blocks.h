@@ -2,7 +2,7 @@
 // shape alone, so the thread count cannot change a bit of the result.
 #pragma once
 
-#include "backend/cpu/threads.h"
+#include "backend/cpu/context.h"
 
 typedef struct blocked_job blocked_job;
 struct blocked_job {

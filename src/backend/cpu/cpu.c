@@ -1,10 +1,9 @@
 // Chooses the kernels for this processor, and runs those that are not passes.
 #include "backend/cpu/cpu.h"
 
-#include "backend/cpu/threads.h"
+#include "backend/cpu/context.h"
 #include "backend/host_memory.h"
 #include "base/error.h"
-#include "base/machine.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,8 +55,7 @@ static void gather_share(const void *context, rgd_range rows, int thread) {
 static void gather(rgd_backend *backend, const rgd_shuffle *order, int64_t first, int64_t rows,
                    int64_t row_bytes, const void *from, void *to) {
     const gather_job job = {backend, order, first, row_bytes, from, to};
-    rgd_cpu_share_out((cpu_backend *)backend, rows, rows * (64 + row_bytes / 4), gather_share,
-                      &job);
+    rgd_share_out(backend, rows, rows * (64 + row_bytes / 4), gather_share, &job);
 }
 
 typedef struct {
@@ -78,7 +76,7 @@ static void blend_share(const void *context, rgd_range entries, int thread) {
 static void blend(rgd_backend *backend, void *vector, double keep, const double *sums, double scale,
                   int64_t count) {
     const blend_job job = {(cpu_backend *)backend, vector, sums, keep, scale};
-    rgd_cpu_share_out(job.cpu, count, count, blend_share, &job);
+    rgd_share_out(backend, count, count, blend_share, &job);
 }
 
 typedef struct {
@@ -99,7 +97,7 @@ static void norm_share(const void *context, rgd_range rows, int thread) {
 static void row_norms(rgd_backend *backend, const void *x, int64_t rows, int64_t length,
                       void *norms) {
     const norm_job job = {(cpu_backend *)backend, x, length, norms};
-    rgd_cpu_share_out(job.cpu, rows, rows * length, norm_share, &job);
+    rgd_share_out(backend, rows, rows * length, norm_share, &job);
 }
 
 typedef struct {
@@ -119,7 +117,7 @@ static void raise_heights(rgd_backend *backend, const rgd_sleepers *sleepers) {
     if (rgd_backend_failed(backend))
         return;
     const raise_job job = {cpu, sleepers, cpu->kernels->find_rise(sleepers)};
-    rgd_cpu_share_out(cpu, sleepers->rows, sleepers->rows, raise_share, &job);
+    rgd_share_out(backend, sleepers->rows, sleepers->rows, raise_share, &job);
 }
 
 typedef struct {
@@ -136,7 +134,7 @@ static void read_share(const void *context, rgd_range lines, int thread) {
 
 static void read_memory(rgd_backend *backend, const void *memory, int64_t bytes, int pattern) {
     const read_job job = {(cpu_backend *)backend, memory, 2 + 2 * pattern};
-    rgd_cpu_share_out(job.cpu, bytes / 64, bytes / rgd_x_bytes(backend, 1), read_share, &job);
+    rgd_share_out(backend, bytes / 64, bytes / rgd_x_bytes(backend, 1), read_share, &job);
 }
 
 static void update(rgd_backend *backend, const rgd_update *step) {
@@ -184,7 +182,6 @@ rgd_status rgd_cpu_open(rgd_engine engine, rgd_backend **backend, rgd_error *err
     if (!rgd_cpu_supports(engine.isa))
         return RGD_REFUSE(error, "this processor lacks that instruction set: use --isa auto");
     engine.device = RGD_DEVICE_CPU;
-    engine.threads = engine.threads ? engine.threads : rgd_default_threads();
 
     cpu_backend *cpu = malloc(sizeof *cpu);
     if (!cpu)

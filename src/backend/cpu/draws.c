@@ -1,5 +1,5 @@
 // Draws the rows that are awake.
-#include "backend/cpu/threads.h"
+#include "backend/cpu/context.h"
 
 static bool is_asleep(const rgd_backend *backend, const void *heights, int64_t row) {
     return RGD_IS_ASLEEP(backend->engine.precision == RGD_F64 ? ((const double *)heights)[row]
@@ -42,5 +42,5 @@ static void draw_share(const void *context, rgd_range rows, int thread) {
 void rgd_cpu_draw(rgd_backend *backend, const rgd_law *law, int64_t first_row, int64_t rows,
                   const void *heights, void *x) {
     const draw_job job = {(cpu_backend *)backend, law, first_row, heights, x};
-    rgd_cpu_share_out(job.cpu, rows, DRAW_WORK * rows * law->length, draw_share, &job);
+    rgd_share_out(backend, rows, DRAW_WORK * rows * law->length, draw_share, &job);
 }

@@ -39,7 +39,7 @@ static void run_product(rgd_backend *backend, rgd_cpu_job job) {
     if (!dots)
         return;
     const blocked_job work = {.cpu = cpu, .job = &job};
-    rgd_cpu_share_out(cpu, stripes, rows * job.pass->model.dim, run_stripes, &work);
+    rgd_share_out(backend, stripes, rows * job.pass->model.dim, run_stripes, &work);
     if (job.stages != RGD_PROJECT)
         return;
     for (int64_t stripe = 1; stripe < stripes; stripe++)
@@ -98,5 +98,5 @@ void rgd_cpu_group_rows(rgd_backend *backend, const rgd_pass *pass, void *norms)
     const rgd_cpu_job job = {pass, RGD_FUSED, norms};
     const blocked_job work = rgd_cpu_plan_blocks(backend, &job, 1);
     if (rgd_x_bytes(backend, pass->model.dim) < LONG_ROW_BYTES)
-        rgd_cpu_share_out(work.cpu, work.blocks, work.work, group_blocks, &work);
+        rgd_share_out(backend, work.blocks, work.work, group_blocks, &work);
 }

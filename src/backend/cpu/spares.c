@@ -1,6 +1,6 @@
 // Memory that is kept from one problem for the next, since faulting pages in costs as much as
 // drawing samples into them.
-#include "backend/cpu/threads.h"
+#include "backend/cpu/context.h"
 #include "backend/host_memory.h"
 
 #include <malloc.h>

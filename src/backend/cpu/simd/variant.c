@@ -21,7 +21,7 @@ static void row_norms(const void *inputs, int64_t rows, int64_t length, void *no
         UNROLL
         for (int s = 1; s < 2 * PARTS; s++)
             sums[0] += sums[s];
-        for (int lane = 0; lane < PART_LANES; lane++)
+        for (int lane = 0; lane < PART_LANES && length >= 2 * LANES; lane++)
             squares += sums[0][lane];
         ((real *)norms)[i] = (real)sqrt(squares);
     }

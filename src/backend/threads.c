@@ -1,4 +1,4 @@
-#include "backend/cpu/threads.h"
+#include "backend/threads.h"
 
 #include <omp.h>
 
@@ -15,12 +15,12 @@ static bool is_worth_a_team(int64_t work) {
     return team.patience == 0;
 }
 
-void rgd_cpu_share_out(const cpu_backend *cpu, int64_t items, int64_t work, parallel_task *task,
-                       const void *context) {
-    if (rgd_backend_failed(&cpu->base))
+void rgd_share_out(const rgd_backend *backend, int64_t items, int64_t work, rgd_parallel_task *task,
+                   const void *context) {
+    if (rgd_backend_failed(backend))
         return;
-    const int allowed = cpu->base.engine.threads;
-    const int wanted = (int)rgd_min(rgd_min(allowed, items), work / MIN_BLOCK_WORK);
+    const int allowed = backend->engine.threads;
+    const int wanted = (int)rgd_min(rgd_min(allowed, items), work / RGD_WORTH_A_THREAD);
     // Even a team of one costs OpenMP a tenth of a small problem's step.
     if (wanted <= 1 || !is_worth_a_team(work)) {
         task(context, (rgd_range){0, items}, 0);

@@ -1,9 +1,8 @@
-// The CPU back end's state, and the way that it shares work among threads.
+// The CPU back end's state, and its operations.
 #pragma once
 
-#include "backend/backend.h"
 #include "backend/cpu/kernels.h"
-#include "base/range.h"
+#include "backend/threads.h"
 
 typedef struct {
     rgd_backend base;
@@ -13,15 +12,7 @@ typedef struct {
     void *spares[32];  // large blocks that were released
 } cpu_backend;
 
-enum { MIN_BLOCK_WORK = 1 << 15 }; // entries; less is not worth a thread
-enum { DRAW_WORK = 8 };            // entries read in the time that one is drawn
-
-typedef void parallel_task(const void *context, rgd_range share, int thread);
-
-// threads.c. Gives a share of the items to each of as many threads as `work`, the entries of them
-// all, is worth. There are no more threads than items, and none after a failure.
-void rgd_cpu_share_out(const cpu_backend *cpu, int64_t items, int64_t work, parallel_task *task,
-                       const void *context);
+enum { DRAW_WORK = 8 }; // entries read in the time that one is drawn
 
 // spares.c
 void *rgd_cpu_allocate(rgd_backend *backend, int64_t bytes);
