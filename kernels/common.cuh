@@ -50,6 +50,47 @@ __device__ Pack<real, N> load_pack(const real *from) {
     return *reinterpret_cast<const Pack<real, N> *>(from);
 }
 
+// How a thread loads and holds samples: a full pack at a time if ALIGNED, and else one by one.
+// Packed bf16 stays two to a register until it is used.
+template <typename sample, bool ALIGNED>
+struct Registers {
+    static constexpr bool PAIRED = ALIGNED && sizeof(sample) == 2;
+    using Word = std::conditional_t<PAIRED, uint32_t, sample>;
+    static constexpr int PER_WORD = PAIRED ? 2 : 1;
+
+    // One load, or zeros in its place.
+    static __device__ void load(Word *to, const sample *from, bool wanted) {
+        constexpr int WORDS = ALIGNED ? FULL_PACK<Word> : 1;
+        Pack<Word, WORDS> pack = {};
+        if (wanted)
+            pack = load_pack<WORDS>(reinterpret_cast<const Word *>(from));
+        UNROLL
+        for (int i = 0; i < WORDS; i++)
+            to[i] = pack.at[i];
+    }
+
+    // Were an entry unpacked the same way AGAIN, the compiler would keep the first result in a
+    // register of its own, and spill.
+    template <bool AGAIN = false>
+    static __device__ real_of<sample> entry(const Word *words, int index) {
+        const Word word = words[index / PER_WORD];
+        if constexpr (PAIRED && AGAIN)
+            return rgd_bits_float(__byte_perm(word, 0, index % 2 ? 0x3244 : 0x1044));
+        else if constexpr (PAIRED)
+            return rgd_bits_float(index % 2 ? word & 0xffff0000 : word << 16);
+        else
+            return widen(word);
+    }
+};
+
+template <typename real>
+__device__ double sum_of_parts(const real *first, int64_t count, int64_t apart) {
+    double sum = 0;
+    for (int64_t part = 0; part < count; part++)
+        sum += first[part * apart];
+    return sum;
+}
+
 // Whether every row of a matrix starts on a 16-byte boundary.
 template <typename real>
 __host__ __device__ bool rows_are_aligned(const void *matrix, int64_t row_length) {

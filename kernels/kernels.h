@@ -43,11 +43,13 @@ cudaError_t rgd_launch_residual(const rgd_queue *queue, const rgd_pass *pass, vo
 cudaError_t rgd_launch_spread(const rgd_queue *queue, const rgd_pass *pass, const void *z,
                               const void *errors, double *partials);
 
-// X'r for one column and one patch, reading only the rows whose residual is not zero. Each slice
-// of the rows writes `dim` values to `parts`.
-int rgd_sparse_slices(const rgd_queue *queue, const rgd_pass *pass);
-cudaError_t rgd_launch_sparse_accumulate(const rgd_queue *queue, const rgd_pass *pass,
-                                         const void *r, void *parts);
+// The two products for rows too long for the fused pass. z needs room for each piece's own, and
+// there are no pieces for a shape not served. Each slice of the rows writes a part of the gradient.
+int64_t rgd_long_row_pieces(const rgd_pass *pass);
+cudaError_t rgd_launch_long_project(const rgd_queue *queue, const rgd_pass *pass, void *z);
+int rgd_long_row_slices(const rgd_queue *queue, const rgd_pass *pass);
+cudaError_t rgd_launch_long_accumulate(const rgd_queue *queue, const rgd_pass *pass, const void *r,
+                                       void *parts);
 
 // Adds gradients in the working precision, [part][column][dim], to the pass's f64 sums.
 cudaError_t rgd_launch_add_parts(const rgd_queue *queue, const rgd_pass *pass, const void *parts,

@@ -26,10 +26,8 @@ struct Shape {
     using real = real_of<sample>;
     static constexpr int COLUMNS = COLUMNS_, THREADS = BLOCK<real>;
     static constexpr int ENTRIES = PACKS * FULL_PACK<sample>;
-    // Packed bf16 stays two to a register until it is used.
-    static constexpr bool PAIRED = ALIGNED && sizeof(sample) == 2;
-    using Word = std::conditional_t<PAIRED, uint32_t, sample>;
-    static constexpr int PER_WORD = PAIRED ? 2 : 1;
+    using Words = Registers<sample, ALIGNED>;
+    static constexpr int PER_WORD = Words::PER_WORD;
     // Fewer rows where their labels and dot products would crowd the registers.
     static constexpr int ROWS =
         std::min((COLUMNS == 1 ? PER_WORD : 1) * ENTRY_BUDGET / ENTRIES, ALIGNED ? 6 : 4) /
@@ -51,21 +49,13 @@ struct Shape {
 
 template <typename S>
 struct Rows {
-    typename S::Word words[S::ROWS][S::ENTRIES / S::PER_WORD];
+    typename S::Words::Word words[S::ROWS][S::ENTRIES / S::PER_WORD];
     typename S::real y[S::ROWS];
     unsigned loaded; // a bit for each; the rest sleep or lie past the end, and are zero
 
-    // Each entry is used twice. Were it unpacked the same way AGAIN, the compiler would keep the
-    // first result in a register of its own, and spill.
     template <bool AGAIN>
     __device__ typename S::real x(int row, int entry) const {
-        const auto word = words[row][entry / S::PER_WORD];
-        if constexpr (S::PAIRED && AGAIN)
-            return rgd_bits_float(__byte_perm(word, 0, entry % 2 ? 0x3244 : 0x1044));
-        else if constexpr (S::PAIRED)
-            return rgd_bits_float(entry % 2 ? word & 0xffff0000 : word << 16);
-        else
-            return widen(word);
+        return S::Words::template entry<AGAIN>(words[row], entry);
     }
 };
 
@@ -73,16 +63,9 @@ struct Rows {
 template <typename S, typename Word>
 __device__ void load_share(Word (&to)[S::ENTRIES / S::PER_WORD], const typename S::sample *from,
                            int room, int lanes) {
-    constexpr int WORDS = S::UNIT / S::PER_WORD;
     UNROLL
-    for (int e = 0; e < S::ENTRIES; e += S::UNIT) {
-        Pack<Word, WORDS> pack = {};
-        if (e * lanes < room)
-            pack = load_pack<WORDS>(reinterpret_cast<const Word *>(from + e * lanes));
-        UNROLL
-        for (int i = 0; i < WORDS; i++)
-            to[e / S::PER_WORD + i] = pack.at[i];
-    }
+    for (int e = 0; e < S::ENTRIES; e += S::UNIT)
+        S::Words::load(to + e / S::PER_WORD, from + e * lanes, e * lanes < room);
 }
 
 // They are fetched a turn before their rows, so that those loads need not wait for these. A row

@@ -24,6 +24,8 @@ __device__ void write_slots(double (&values)[N], int first, int64_t column, Team
 template <typename real>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     residual(rgd_pass pass, real *z, real *errors, double *partials) {
+    if (pass.heights && rgd_all_stopped(&pass)) // z may be stale, and must not reach the heights
+        return;
     const rgd_model &model = pass.model;
     const int64_t patches = model.patches, rows = pass.rows,
                   first_column = blockIdx.y * model.units;

@@ -144,6 +144,13 @@ static inline rgd_pass rgd_some_rows(const rgd_backend *backend, rgd_pass pass, 
     return pass;
 }
 
+// Unless the pass adds to them.
+static inline void rgd_clear_sums(rgd_backend *backend, const rgd_pass *pass) {
+    if (!pass->adds)
+        backend->ops->clear(backend, pass->sums,
+                            pass->columns * rgd_column_length(&pass->model) * (int)sizeof(double));
+}
+
 // A bf16 back end keeps in bf16 only what is rounded to it: inputs, and not noise.
 static inline rgd_precision rgd_drawn_precision(const rgd_backend *backend, const rgd_law *law) {
     return backend->engine.precision == RGD_BF16 && !law->bf16 ? RGD_F32

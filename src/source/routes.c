@@ -30,12 +30,6 @@ static void general_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch
     }
 }
 
-void rgd_clear_sums(rgd_backend *backend, const rgd_pass *pass) {
-    if (!pass->adds)
-        backend->ops->clear(backend, pass->sums,
-                            pass->columns * rgd_column_length(&pass->model) * (int)sizeof(double));
-}
-
 void rgd_gradient_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch) {
     if (backend->engine.route == RGD_ROUTE_FUSED && backend->ops->fused_pass(backend, pass))
         return;

@@ -4,9 +4,6 @@
 
 #include "backend/backend.h"
 
-// Unless the pass adds to them.
-void rgd_clear_sums(rgd_backend *backend, const rgd_pass *pass);
-
 // The sums: fused where the back end serves the shape and its route allows.
 void rgd_gradient_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *scratch);
 

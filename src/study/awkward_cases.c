@@ -32,10 +32,10 @@ static rgd_case shared_class_edge(int i, int64_t largest) {
 }
 
 // Enough rows that every block of threads goes round its loop again.
-static const int TALL[][2] = {{1, 1},     {3, 1},    {8, 1},    {100, 1},  {203, 1},
-                              {512, 1},   {1000, 1}, {4096, 1}, {4099, 1}, {16384, 1},
-                              {20000, 1}, {6, 4},    {300, 3},  {2048, 4}, {77, 11},
-                              {130, 37},  {63, 3},   {1100, 2}, {1100, 7}};
+static const int TALL[][2] = {{1, 1},    {3, 1},    {8, 1},    {100, 1},   {203, 1},   {512, 1},
+                              {1000, 1}, {4096, 1}, {4099, 1}, {16384, 1}, {20000, 1}, {6, 4},
+                              {300, 3},  {2048, 4}, {77, 11},  {130, 37},  {63, 3},    {1100, 2},
+                              {1100, 7}, {8200, 3}, {4101, 2}};
 
 static rgd_case tall(int i, int64_t largest) {
     return neuron(TALL[i][0], largest / (TALL[i][0] + 1) / TALL[i][1] + 3, TALL[i][1]);
@@ -63,11 +63,11 @@ static rgd_case convnet(int i, int64_t largest) {
 }
 
 // dim, patches, stride, units, runs: each kernel, and the edges of the bands of columns.
-static const int NETWORKS[][5] = {{5, 1, 5, 1, 1},     {100, 1, 100, 1, 1}, {2052, 1, 2052, 1, 1},
-                                  {7, 1, 7, 2, 2},     {60, 1, 60, 3, 1},   {1100, 1, 1100, 4, 1},
-                                  {33, 1, 33, 2, 1},   {40, 1, 40, 5, 8},   {20, 1, 20, 35, 1},
-                                  {6, 9, 2, 1, 2},     {6, 9, 2, 3, 2},     {40, 3, 40, 2, 2},
-                                  {600, 1, 600, 3, 4}, {200, 1, 200, 9, 1}, {150, 4, 160, 3, 2}};
+static const int NETWORKS[][5] = {
+    {5, 1, 5, 1, 1},     {100, 1, 100, 1, 1},   {2052, 1, 2052, 1, 1}, {7, 1, 7, 2, 2},
+    {60, 1, 60, 3, 1},   {1100, 1, 1100, 4, 1}, {33, 1, 33, 2, 1},     {40, 1, 40, 5, 8},
+    {20, 1, 20, 35, 1},  {6, 9, 2, 1, 2},       {6, 9, 2, 3, 2},       {40, 3, 40, 2, 2},
+    {600, 1, 600, 3, 4}, {200, 1, 200, 9, 1},   {150, 4, 160, 3, 2},   {4104, 1, 4104, 2, 1}};
 static const rgd_activation ACTIVATIONS[] = {{RGD_RELU}, {RGD_LEAKY, 0.2}, {RGD_ERF}, {RGD_SQUARE}};
 enum { KINDS = RGD_LENGTH(ACTIVATIONS) };
 

@@ -130,8 +130,9 @@ TEST_P(Sleep, TheTrajectoryIsTheSameToRounding) {
 }
 
 // A row that is spoilt while it sleeps would show in the loss if it were read.
-TEST_P(Sleep, ASleepingRowIsNotRead) {
-    const Settings settings(on("dim=32 samples=800 precision=f64 sleep=on init=sphere:1"));
+void spoil_sleeping_rows(const std::string &device, int64_t dim, int64_t rows) {
+    const Settings settings(device + " precision=f64 sleep=on init=sphere:1 dim=" +
+                            std::to_string(dim) + " samples=" + std::to_string(rows));
     rgd_problem problem;
     rgd_backend *backend;
     rgd_source *source;
@@ -140,19 +141,20 @@ TEST_P(Sleep, ASleepingRowIsNotRead) {
     ASSERT_EQ(rgd_problem_adopt_engine(&problem, &backend->engine, nullptr), RGD_OK);
     ASSERT_EQ(rgd_open_source(&problem, backend, nullptr, &source, nullptr), RGD_OK);
     const rgd_sampled &stored = *reinterpret_cast<rgd_sampled *>(source);
-    Vector point(48), before(48), after(48), heights(800);
-    const Vector spoilt(32, NAN);
+    Vector point(rgd_column_length(&source->model)), before = point, after = point, heights(rows);
+    const Vector spoilt(dim, NAN);
     point[0] = 1;
     ASSERT_EQ(
         rgd_evaluate_on_host(source, source->evaluate, point.data(), 1, before.data(), nullptr),
         RGD_OK);
-    rgd_download_reals(backend, heights.data(), stored.sleepers.heights, 800);
+    rgd_download_reals(backend, heights.data(), stored.sleepers.heights, rows);
     int64_t spoilt_rows = 0;
-    for (int64_t i = 0; i < 800; i++)
+    for (int64_t i = 0; i < rows; i++)
         if (heights[i] < -1e-6)
-            rgd_upload_reals(backend, static_cast<double *>(stored.x) + 32 * i, spoilt.data(), 32),
+            rgd_upload_reals(backend, static_cast<double *>(stored.x) + dim * i, spoilt.data(),
+                             dim),
                 spoilt_rows++;
-    EXPECT_GT(spoilt_rows, 300);
+    EXPECT_GT(spoilt_rows, rows * 3 / 8);
     ASSERT_EQ(
         rgd_evaluate_on_host(source, source->evaluate, point.data(), 1, after.data(), nullptr),
         RGD_OK);
@@ -160,6 +162,11 @@ TEST_P(Sleep, ASleepingRowIsNotRead) {
     rgd_source_destroy(source);
     rgd_backend_close(backend);
     rgd_problem_release(&problem);
+}
+
+TEST_P(Sleep, ASleepingRowIsNotRead) {
+    spoil_sleeping_rows(on(""), 32, 800);
+    spoil_sleeping_rows(on(""), 8208, 96); // too long for a GPU to hold on chip
 }
 
 TEST(Sleeping, IsTheDefaultWhereItPays) {

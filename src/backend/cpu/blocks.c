@@ -1,7 +1,5 @@
 #include "backend/cpu/blocks.h"
 
-#include "backend/host_memory.h"
-
 #include <string.h>
 
 enum { MAX_BLOCKS = 256, MANY_BLOCKS = 32, MIN_BLOCK_PATCHES = 256 };
@@ -116,8 +114,6 @@ void rgd_cpu_run_blocks(const blocked_job *plan, rgd_range blocks) {
 bool rgd_cpu_begin_fused(rgd_backend *backend, const rgd_pass *pass) {
     if (rgd_backend_failed(backend) || rgd_all_stopped(pass))
         return false;
-    if (!pass->adds)
-        rgd_host_clear(backend, pass->sums,
-                       pass->columns * rgd_column_length(&pass->model) * (int)sizeof(double));
+    rgd_clear_sums(backend, pass);
     return true;
 }

@@ -14,7 +14,7 @@ typedef struct {
     cublasHandle_t blas;
     curandGenerator_t generator; // for benchmarks; made on first use
     rgd_scratch ones;            // doubles, to add up partial sums with
-    rgd_scratch partials, widened;
+    rgd_scratch partials, widened, z;
 } rgd_cuda;
 
 void rgd_check_runtime(rgd_backend *backend, cudaError_t status, const char *call);

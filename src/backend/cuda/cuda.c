@@ -94,6 +94,7 @@ static void close_cuda(rgd_backend *backend) {
     rgd_cuda *cuda = (rgd_cuda *)backend;
     release(backend, cuda->partials.memory);
     release(backend, cuda->widened.memory);
+    release(backend, cuda->z.memory);
     release(backend, cuda->ones.memory);
     if (cuda->generator)
         (void)curandDestroyGenerator(cuda->generator);

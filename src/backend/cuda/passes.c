@@ -2,8 +2,6 @@
 // each sample, so X w is its transposed product and X'r its plain one.
 #include "backend/cuda/context.h"
 
-// Rows at least this long have enough entries to fill the card without the rows that are skipped.
-enum { SPARSE_FROM = 4096 };
 enum { PART_ENTRIES = 1 << 20 };
 
 // cuBLAS adds up each entry of a matrix product in one serial sum. A dot product longer than this
@@ -129,25 +127,35 @@ void rgd_cuda_spread(rgd_backend *backend, const rgd_pass *pass, const void *z,
 void rgd_cuda_accumulate(rgd_backend *backend, const rgd_pass *pass, const void *z) {
     rgd_cuda *cuda = (rgd_cuda *)backend;
     const rgd_model *model = &pass->model;
-    // The fused route comes here with rows too long to hold on chip. It cannot read them once, but
-    // it can leave the inactive ones out of the second reading.
-    const bool sparse = backend->engine.route == RGD_ROUTE_FUSED && is_one_vector(pass) &&
-                        model->dim >= SPARSE_FROM;
     const int64_t entries = pass->columns * model->dim;
     // Each patch's product is a whole gradient, so only so many are taken at once.
-    const int64_t at_once = sparse ? rgd_sparse_slices(&cuda->queue, pass)
-                                   : rgd_clamp(PART_ENTRIES / entries, 1, model->patches);
+    const int64_t at_once = rgd_clamp(PART_ENTRIES / entries, 1, model->patches);
     void *parts = rgd_reserve(backend, &cuda->partials, rgd_bytes(backend, at_once * entries));
     const rgd_pass wide = widened(cuda, pass);
     for (int64_t first = 0; first < model->patches; first += at_once) {
-        const int64_t count = sparse ? at_once : rgd_min(at_once, model->patches - first);
-        if (sparse)
-            CHECKED(backend, rgd_launch_sparse_accumulate(&cuda->queue, &wide, z, parts));
-        else
-            multiply_patches(backend, &wide, CUBLAS_OP_N, (window){0, model->dim, first, count},
-                             z_factor(pass, z), (factor){parts, model->dim, entries});
+        const int64_t count = rgd_min(at_once, model->patches - first);
+        multiply_patches(backend, &wide, CUBLAS_OP_N, (window){0, model->dim, first, count},
+                         z_factor(pass, z), (factor){parts, model->dim, entries});
         CHECKED(backend, rgd_launch_add_parts(&cuda->queue, pass, parts, count));
     }
+}
+
+static bool take_long_rows(rgd_cuda *cuda, const rgd_pass *pass) {
+    rgd_backend *backend = &cuda->base;
+    const int64_t pieces = rgd_long_row_pieces(pass);
+    if (pieces == 0)
+        return false;
+    void *z =
+        rgd_reserve(backend, &cuda->z, rgd_bytes(backend, pieces * pass->columns * pass->rows));
+    rgd_clear_sums(backend, pass);
+    CHECKED(backend, rgd_launch_long_project(&cuda->queue, pass, z));
+    rgd_cuda_residual(backend, pass, z, NULL);
+    const int slices = rgd_long_row_slices(&cuda->queue, pass);
+    void *parts = rgd_reserve(backend, &cuda->partials,
+                              rgd_bytes(backend, slices * pass->columns * pass->model.dim));
+    CHECKED(backend, rgd_launch_long_accumulate(&cuda->queue, pass, z, parts));
+    CHECKED(backend, rgd_launch_add_parts(&cuda->queue, pass, parts, slices));
+    return true;
 }
 
 bool rgd_cuda_fused_pass(rgd_backend *backend, const rgd_pass *pass) {
@@ -155,7 +163,7 @@ bool rgd_cuda_fused_pass(rgd_backend *backend, const rgd_pass *pass) {
     const bool neuron = pass->model.patches == 1;
     const int blocks = (neuron ? rgd_neuron_blocks : rgd_convnet_blocks)(&cuda->queue, pass);
     if (blocks == 0)
-        return false;
+        return take_long_rows(cuda, pass);
     const int64_t count = pass->columns * rgd_column_length(&pass->model);
     double *partials = reserve_partials(cuda, blocks * count);
     if (neuron)
