@@ -47,20 +47,34 @@ struct Share {
     }
 };
 
+// A bit for each. The heights are all asked for before any is tested, or each would wait its turn.
+template <typename S>
+__device__ unsigned awake_rows(const rgd_pass &pass, int64_t first_row) {
+    const auto *heights = static_cast<const typename S::real *>(pass.heights);
+    const auto rows = static_cast<int>(rgd_min(S::ROWS, pass.rows - first_row));
+    unsigned awake = (1U << rows) - 1;
+    if (!heights)
+        return awake;
+    typename S::real of[S::ROWS];
+    UNROLL
+    for (int r = 0; r < S::ROWS; r++)
+        of[r] = heights[first_row + (r < rows ? r : 0)];
+    UNROLL
+    for (int r = 0; r < S::ROWS; r++)
+        awake &= ~(unsigned{RGD_IS_ASLEEP(of[r])} << r);
+    return awake;
+}
+
 // Each block takes one piece of ROWS rows, and writes to pieces[piece][column][row].
 template <typename S, typename real = typename S::real>
 __global__ void __launch_bounds__(THREADS, 2) project_pieces(rgd_pass pass, real *pieces) {
     if (rgd_all_stopped(&pass))
         return;
-    const int64_t dim = pass.model.dim, count = rgd_ceil_div(dim, PIECE);
-    const int64_t piece = blockIdx.x % count, first_row = blockIdx.x / count * S::ROWS;
+    const int64_t dim = pass.model.dim;
+    const auto count = static_cast<unsigned>(rgd_ceil_div(dim, PIECE));
+    const int64_t piece = blockIdx.x % count, first_row = int64_t{blockIdx.x / count} * S::ROWS;
     const auto *x = static_cast<const typename S::sample *>(pass.x) + first_row * dim;
-    const real *heights = static_cast<const real *>(pass.heights);
-    unsigned awake = 0; // a bit for each row
-    UNROLL
-    for (int r = 0; r < S::ROWS; r++)
-        if (first_row + r < pass.rows && !(heights && RGD_IS_ASLEEP(heights[first_row + r])))
-            awake |= 1U << r;
+    const unsigned awake = awake_rows<S>(pass, first_row);
 
     real z[S::COLUMNS * S::ROWS] = {};
 #pragma unroll 1
@@ -75,9 +89,9 @@ __global__ void __launch_bounds__(THREADS, 2) project_pieces(rgd_pass pass, real
                 static_cast<const real *>(pass.weights) + c * rgd_column_length(&pass.model) + t;
             UNROLL
             for (int e = 0; e < S::ENTRIES; e += S::UNIT) {
-                if (c >= pass.columns || S::place(e) >= dim - t)
-                    continue;
-                const auto pack = load_pack<S::UNIT>(w + S::place(e));
+                Pack<real, S::UNIT> pack = {};
+                if (c < pass.columns && S::place(e) < dim - t)
+                    pack = load_pack<S::UNIT>(w + S::place(e));
                 UNROLL
                 for (int i = 0; i < S::ROWS * S::UNIT; i++)
                     z[c * S::ROWS + i / S::UNIT] +=

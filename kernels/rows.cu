@@ -14,7 +14,9 @@ __global__ void __launch_bounds__(THREADS)
     for (int64_t base = blockIdx.x * block_rows; base < rows; base += gridDim.x * block_rows) {
         const int64_t row = base + threadIdx.x / team;
         double squares = 0;
-        for (int64_t t = threadIdx.x % team; t < length && row < rows; t += team) {
+        const int64_t end = row < rows ? length : 0;
+#pragma unroll 8
+        for (int64_t t = threadIdx.x % team; t < end; t += team) {
             const double entry = widen(x[row * length + t]);
             squares += entry * entry;
         }
