@@ -208,7 +208,7 @@ int rgd_long_row_slices(const rgd_queue *queue, const rgd_pass *pass) {
     constexpr int FEWEST_ROWS = 128; // to repay writing a part
     const int64_t across = stretches(queue, pass);
     const int blocks = grid_for(queue, pass->rows * across, FEWEST_ROWS, BLOCKS_PER_MULTIPROCESSOR);
-    return static_cast<int>(rgd_ceil_div(blocks, across));
+    return static_cast<int>(rgd_max(1, blocks / across)); // a few more would take a turn alone
 }
 
 cudaError_t rgd_launch_long_accumulate(const rgd_queue *queue, const rgd_pass *pass, const void *r,

@@ -66,11 +66,11 @@ typedef struct {
     // Adds to the slots for standard errors, from what `residual` left.
     void (*spread)(rgd_backend *, const rgd_pass *, const void *z, const void *errors);
 
-    // Optional: all three in one reading of X. False for a shape not served.
+    // Optional: all three together, reading X as little as it can. False for a shape not served.
     bool (*fused_pass)(rgd_backend *, const rgd_pass *);
 
     // Optional: a fused pass over the law's rows from `first_row` on, which it draws as it goes.
-    // False for a shape not served.
+    // False for a shape not served. It takes up to rgd_tile_room.
     bool (*drawn_pass)(rgd_backend *, const rgd_pass *, const rgd_law *, int64_t first_row);
 
     // Optional: a copy of x that makes fused passes quicker, for the caller to release. NULL
@@ -129,6 +129,15 @@ static inline int64_t rgd_bytes(const rgd_backend *backend, int64_t count) {
 // The bytes of `count` entries of X.
 static inline int64_t rgd_x_bytes(const rgd_backend *backend, int64_t count) {
     return count * rgd_sample_bytes(backend->engine.precision);
+}
+
+enum { RGD_TILE_BYTES = 8 << 20, RGD_MOST_TILES = 16 };
+
+// Bytes that all the threads of `drawn_pass` may have between them.
+static inline int64_t rgd_tile_room(const rgd_backend *backend) {
+    return backend->ops->drawn_pass
+               ? rgd_min(backend->engine.threads, RGD_MOST_TILES) * RGD_TILE_BYTES
+               : 0;
 }
 
 // The same pass on some of its rows.

@@ -74,8 +74,10 @@ rgd_status rgd_plan_memory(rgd_problem *problem, rgd_backend *backend, int64_t r
     const double free_bytes = rgd_is_gpu(backend) ? backend->ops->free_bytes(backend) : host_free;
     RGD_TRY(rgd_backend_finish(backend, error));
 
+    const double tiles = fmin((double)rgd_tile_room(backend),
+                              rgd_set_bytes(&problem->data, backend->engine.precision));
     fit(problem, backend,
-        fmin(HEADROOM * (free_bytes - beside), s->given.memory ? s->memory : INFINITY));
+        fmin(HEADROOM * (free_bytes - beside - tiles), s->given.memory ? s->memory : INFINITY));
     rgd_data_set passing = problem->data;
     passing.samples = rgd_stream_block_rows(&passing);
     const double source = runs == 0 ? rgd_set_bytes(&passing, backend->engine.precision)
@@ -88,7 +90,9 @@ rgd_status rgd_plan_memory(rgd_problem *problem, rgd_backend *backend, int64_t r
     if (s->given.memory)
         RGD_TRY(refuse_beyond(source, s->memory, "--memory allows", insists ? mend : "raise it",
                               error));
-    RGD_TRY(refuse_beyond(PARTIAL_SUMS * source + beside, free_bytes,
+    const bool regenerates = runs > 0 && s->source != RGD_SOURCE_LAZY && !rgd_is_exact(s) &&
+                             rgd_kept_limit(problem) < problem->data.samples;
+    RGD_TRY(refuse_beyond(PARTIAL_SUMS * source + beside + (regenerates ? tiles : 0), free_bytes,
                           rgd_is_gpu(backend) ? "the GPU's free memory is" : "the free memory is",
                           mend, error));
     return refuse_beyond(on_host, host_free, "the host's free memory is", mend, error);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
+#define MINUS "\xE2\x88\x92" // U+2212, of typeset tables and some locales
 
 // 10^22 is the last power that a double holds exactly, and 10^27 the last that 64 bits do.
 enum { EXACT_IN_DOUBLE = 22, EXACT_IN_LONG_DOUBLE = 27, MAX_DIGITS = 19 };
@@ -40,6 +41,10 @@ static bool is_digit(char c) {
 
 static bool is_sign(char c) {
     return c == '-' || c == '+';
+}
+
+static bool is_typeset_minus(const char *text) {
+    return strncmp(text, MINUS, strlen(MINUS)) == 0;
 }
 
 // Wraps around past MAX_DIGITS.
@@ -93,9 +98,7 @@ static bool parse_ascii(char *text, rgd_decimal *decimal) {
     return true;
 }
 
-// Typeset tables and some locales write minus as U+2212.
 bool rgd_parse_decimal(char *text, rgd_decimal *decimal) {
-    static const char MINUS[] = "\xE2\x88\x92";
     if (parse_ascii(text, decimal))
         return true;
     char ascii[128];
@@ -103,7 +106,7 @@ bool rgd_parse_decimal(char *text, rgd_decimal *decimal) {
         return false;
     size_t length = 0;
     for (const char *c = text; *c; length++) {
-        const bool minus = strncmp(c, MINUS, strlen(MINUS)) == 0;
+        const bool minus = is_typeset_minus(c);
         ascii[length] = (char)(minus ? '-' : *c);
         c += minus ? strlen(MINUS) : 1;
     }
@@ -151,7 +154,8 @@ rgd_cell_kind rgd_classify_cell(char *text, rgd_decimal *decimal) {
         return RGD_CELL_EMPTY;
     if (rgd_parse_decimal(text, decimal))
         return isfinite(decimal->value) ? RGD_CELL_NUMBER : RGD_CELL_NOT_FINITE;
-    if (is_among(text + is_sign(*text), NOT_FINITE, RGD_LENGTH(NOT_FINITE)))
+    const size_t sign = is_typeset_minus(text) ? strlen(MINUS) : is_sign(*text);
+    if (is_among(text + sign, NOT_FINITE, RGD_LENGTH(NOT_FINITE)))
         return RGD_CELL_NOT_FINITE;
     if (is_missing(text))
         return RGD_CELL_MISSING;

@@ -121,7 +121,7 @@ enum { RGD_MAX_UNITS = 1024, RGD_MAX_COLUMNS = 65535 };
     X(memory, BYTES, "SIZE", NULL, 1, 1e18, "Engine", RGD_ON_PASS | RGD_FIT | RGD_CHECK,           \
       "the most that the samples may take, such as 8G (default: all that is free)")                \
     X(route, CHOICE, "fused|general", "fused", 0, 0, "Engine", RGD_ON_FITTING | RGD_GRAD,          \
-      "one reading of the samples a step, or two products (cuBLAS, on a GPU)")                     \
+      "the fewest readings of the samples, or two products (cuBLAS, on a GPU)")                     \
     X(sleep, CHOICE, "auto|on|off", "auto", 0, 0, "Engine", RGD_ON_FITTING | RGD_BENCH,            \
       "skip the rows that provably add nothing to a ReLU neuron's gradient; auto does where it "   \
       "pays")                                                                                      \

@@ -41,7 +41,7 @@ TEST(SourcesOnCpu, AutoStoresWhatFitsAndRegeneratesTheRest) {
 // Many tiles to a block; more blocks than are summed at once; rows too long for any tile.
 TEST(SourcesOnCpu, RegeneratedPassesKeepTheirBitsOnAnyThreads) {
     for (const char *problem : {"dim=1030 samples=3301 sleep=on", "dim=35001 samples=389 sleep=on",
-                                "dim=40 patches=30 samples=1001 runs=2", "dim=600001 samples=12"}) {
+                                "dim=40 patches=30 samples=1001 runs=2", "dim=150001 samples=14"}) {
         const std::string options = std::string("device=cpu tol=0 steps=2 ") + problem;
         const Vector alone =
             Outcome(rgd_train, options + " source=regenerated threads=1").array("weights");

@@ -210,6 +210,7 @@ TEST(Tables, DamageAndDoubtAreRefusedByLine) {
         {",2,3\n4,5,6\n", "line 1, field 1: '' is empty"},
         {"1.5kg\n2\n", "line 1, field 1"},
         {"\u20131.5\n2\n", "line 1, field 1"},
+        {"\u2212inf,\u2212inf\n2,1\n3,4\n", "line 1, field 1"},
         {"2\n\u2212\u22121.5\n", "line 2, field 1"},
         {"1,2\n4,5,6\n7,8,9\n", "line 1 has 2 fields"},
         {"1;2;3\n4,5,6\n7,8,9\n", "line 1 has 1 field"},

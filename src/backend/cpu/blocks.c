@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum { MAX_BLOCKS = 256, MANY_BLOCKS = 32, MIN_BLOCK_PATCHES = 256 };
-enum { CACHED_SUMS = 2048 };
+enum { CACHED_SUMS = 2048 }; // added up over all the blocks before the next are begun
 
 static int64_t work_per_column(const rgd_cpu_job *job) {
     const rgd_pass *pass = job->pass;

@@ -3,8 +3,8 @@
 #include "backend/cpu/blocks.h"
 #include "backend/host_memory.h"
 
-enum { CACHED_TILE = 3 << 18, LARGE_TILE = 4 << 20, MOST_PER_THREAD = 32 << 20 }; // bytes
-enum { CACHED_SUMS = 1 << 18 };
+enum { CACHED_TILE = 3 << 18, LARGE_TILE = 4 << 20 }; // bytes
+enum { HELD_SUMS = 1 << 18 }; // of the blocks that run before any are added up
 
 typedef struct {
     blocked_job plan;
@@ -49,13 +49,17 @@ bool rgd_cpu_drawn_pass(rgd_backend *backend, const rgd_pass *pass, const rgd_la
     drawn_job drawn = {rgd_cpu_plan_blocks(backend, &job, DRAW_WORK), law, first_row, tile_rows,
                        rgd_round_up(tile_rows * row_bytes + RGD_INPUT_SLACK, 64)};
     blocked_job *plan = &drawn.plan;
-    if (drawn.tile_bytes + plan->workspace_bytes + plan->sum_count * (int)sizeof(double) >
-        MOST_PER_THREAD)
+    const int64_t per_thread =
+        drawn.tile_bytes + plan->workspace_bytes + plan->sum_count * (int)sizeof(double);
+    if (per_thread > RGD_TILE_BYTES)
         return false;
     plan->run = run_drawn;
 
-    const int64_t threads = rgd_min(backend->engine.threads, plan->blocks);
-    const int64_t at_once = rgd_max(1, CACHED_SUMS / plan->sum_count / threads) * threads;
+    // Where not every thread has room, fewer blocks at once keep the others idle.
+    const int64_t wanted = rgd_min(backend->engine.threads, plan->blocks),
+                  threads = rgd_min(wanted, rgd_tile_room(backend) / per_thread);
+    const int64_t at_once =
+        threads * (threads < wanted ? 1 : rgd_max(1, HELD_SUMS / plan->sum_count / threads));
     if (rgd_cpu_begin_fused(backend, pass) &&
         reserve_finite_tiles(plan->cpu, threads * drawn.tile_bytes))
         for (int64_t first = 0; first < plan->blocks; first += at_once)

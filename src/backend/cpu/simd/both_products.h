@@ -173,18 +173,29 @@ SPECIALISED void fetch_line(const loop_shape shape, const piece *p, const operan
         fetch(SECOND_LEVEL, t + (shape.listed ? p->upcoming[i] : stream[i] + FAR));
 }
 
+SPECIALISED void take_vector(const loop_shape shape, const int active, const operands *o, int64_t t,
+                             vector *sums) {
+    project_vector(shape, o, t, sums);
+    if (active > 0)
+        accumulate_vector(shape, active, o, t);
+}
+
+// In whole lines, except that a patch is too short to spare a vector that lies past its end.
 SPECIALISED void run_piece(const loop_shape shape, const int active, piece p, backlog due,
                            vector *sums) {
     const operands o = gather_operands(shape, active, p, due);
-    for (int64_t line = 0; line < p.length; line += LINE) {
-        fetch_line(shape, &p, &o, line);
+    int64_t t = 0;
+    for (; t + (shape.patches ? LINE - LANES : 0) < p.length; t += LINE) {
+        fetch_line(shape, &p, &o, t);
         UNROLL
-        for (int part = 0; part < LINE; part += LANES) {
-            project_vector(shape, &o, line + part, sums);
-            if (active > 0)
-                accumulate_vector(shape, active, &o, line + part);
-        }
+        for (int part = 0; part < LINE; part += LANES)
+            take_vector(shape, active, &o, t + part, sums);
     }
+    if (!shape.patches || t >= p.length)
+        return;
+    fetch_line(shape, &p, &o, t);
+    for (; t < p.length; t += LANES)
+        take_vector(shape, active, &o, t, sums);
 }
 
 // Stores the dot products, as [column][row], and adds the backlog to the gradient.

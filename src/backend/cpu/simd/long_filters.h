@@ -51,8 +51,9 @@ SPECIALISED void take_patches(const bool brief, const row_groups *groups, const 
                    g + last.column * rgd_column_length(model),
                    .length = model->dim,
                    .fetches_far = fetches_far(groups)};
-    int64_t due =
-        (PRODUCTS_APART + now.x - last.x) % (2 * PRODUCTS_APART) / model->stride % model->patches;
+    // The accumulation starts at the patch that keeps the products apart, and goes round.
+    const int64_t shift = (PRODUCTS_APART + (now.x - last.x)) % (2 * PRODUCTS_APART);
+    int64_t due = shift / model->stride % model->patches;
     for (int64_t j = 0; j < model->patches; j++, whole.x += model->stride) {
         real r[LANES];
         store(r, last.slopes[due] * last.shares);

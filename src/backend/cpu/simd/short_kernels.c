@@ -8,10 +8,10 @@
 #include "backend/cpu/simd/sliding_filters.h"
 
 enum {
-    SIDEWAYS_FILTER = 512,  // up to here a serial f32 dot product is exact enough
-    FEW_PATCHES = 1 << 14,  // likewise, their mean
-    SIDEWAYS_ROW = 1 << 15, // a longer one's copy would leave the cache
-    BRIEF_PATCH = 16 * LANES,
+    SIDEWAYS_FILTER = 512,    // up to here a serial f32 dot product is exact enough
+    FEW_PATCHES = 1 << 14,    // likewise, their mean
+    SIDEWAYS_ROW = 1 << 15,   // a longer one's copy would leave the cache
+    BRIEF_PATCH = 28 * LANES, // not worth listing to skip it
     SHORT_SHARED_ROW = 16,
     TINY_ROW = 4 * LANES, // not worth listing to skip it
 };
@@ -54,7 +54,7 @@ static const kernel *kernel_for_patches(const rgd_pass *pass) {
     if (model->patches > FEW_PATCHES)
         return NULL;
     if (pass->columns == 1 && is_plain(model) && model->stride == 1 && model->dim <= MOST_TAPS &&
-        model->patches >= model->dim * LANES && model->patches <= POOL_CHAIN * LANES)
+        model->patches >= model->dim * PATCHES_PER_TAP && model->patches <= POOL_CHAIN * LANES)
         return &SLIDING;
     const bool short_filter = model->dim < 2 * LANES;
     const int64_t overlap = rgd_min(model->dim / model->stride, model->patches);

@@ -6,6 +6,8 @@
 #include "backend/cpu/simd/pooling.h"
 
 enum { MOST_TAPS = REGISTERS > 16 ? 4 : 3 };
+// The fewest that repay the summing of each row's lanes; twice as many without masked adds.
+enum { PATCHES_PER_TAP = REGISTERS > 16 && sizeof(real) == sizeof(float) ? 8 : 16 };
 enum { SLIDING_ROWS = REGISTERS / 16 }; // at once, so that their chains of sums overlap
 
 typedef struct {
