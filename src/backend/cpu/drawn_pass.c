@@ -57,7 +57,7 @@ bool rgd_cpu_drawn_pass(rgd_backend *backend, const rgd_pass *pass, const rgd_la
 
     // Where not every thread has room, fewer blocks at once keep the others idle.
     const int64_t wanted = rgd_min(backend->engine.threads, plan->blocks),
-                  threads = rgd_min(wanted, rgd_tile_room(backend) / per_thread);
+                  threads = rgd_max(1, rgd_min(wanted, rgd_tile_room(backend) / per_thread));
     const int64_t at_once =
         threads * (threads < wanted ? 1 : rgd_max(1, HELD_SUMS / plan->sum_count / threads));
     if (rgd_cpu_begin_fused(backend, pass) &&
