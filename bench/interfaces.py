@@ -4,7 +4,6 @@
 The Python package must be importable, for example with PYTHONPATH=BUILD/python.
 """
 
-import ctypes
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,7 @@ from typing import Any
 import numpy as np
 
 import relugd
+from warm import load, run_in_c
 
 
 def show(name: str, *contenders: tuple[str, Callable[[], Any]], repeats: int) -> None:
@@ -26,25 +26,14 @@ def show(name: str, *contenders: tuple[str, Callable[[], Any]], repeats: int) ->
     print(f"{name}: " + ", ".join(f"{who} {1e3 * seconds:.4g} ms" for (who, _), seconds in best))
 
 
-def train_in_c(library: ctypes.CDLL, options: dict[str, int]) -> None:
-    settings, report = ctypes.c_void_p(library.rgd_settings_create()), ctypes.c_void_p()
-    for name, value in options.items():
-        library.rgd_set(settings, name.encode(), str(value).encode(), None)
-    if library.rgd_train(settings, None, ctypes.byref(report), None):
-        raise RuntimeError("rgd_train failed")
-    library.rgd_report_destroy(report)
-    library.rgd_settings_destroy(settings)
-
-
 def time_calls(build: Path) -> None:
-    library = ctypes.CDLL(str(build / "librelugd.so"))
-    library.rgd_settings_create.restype = ctypes.c_void_p
+    library = load(str(build / "librelugd.so"))
     for dim, samples, repeats in ((3, 100, 200), (37, 999, 100), (777, 100_003, 5)):
         options: dict[str, Any] = {"dim": dim, "samples": samples}
         command = [build / "relugd", "train", f"--dim={dim}", f"--samples={samples}"]
         show(
             f"train, {samples} x {dim}",
-            ("C", partial(train_in_c, library, options)),
+            ("C", partial(run_in_c, library, "train", options)),
             ("Python", partial(relugd.train, trace=False, **options)),
             ("Python with its trace", partial(relugd.train, **options)),
             ("command", partial(subprocess.run, command, capture_output=True, check=True)),

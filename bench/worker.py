@@ -88,7 +88,7 @@ def serve(pipe: Connection, name: str, device: str, threads: int) -> None:
 class Worker:
     def __init__(self, name: str, device: str, threads: int, quick: bool, deadline: float) -> None:
         self.name, self.device, self.threads, self.deadline = name, device, threads, deadline
-        self.patience = 0.1 if quick else 0.3
+        self.patience = 0.03 if device == "cuda" else 0.1 if quick else 0.3  # a card is steady
         self.form_limit = 60.0 if quick else 180.0
         self.process: BaseProcess | None = None
         self.version: str | None = None
