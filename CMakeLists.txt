@@ -1,6 +1,11 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(relugd VERSION 0.1.0 LANGUAGES C
     DESCRIPTION "Gradient descent on teacher-student ReLU problems")
+
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16)
+    message(FATAL_ERROR "relugd needs GCC 16 or later, but ${CMAKE_C_COMPILER} is "
+        "${CMAKE_C_COMPILER_VERSION}: name a newer one in CC, and in CXX for the tests")
+endif()
 
 option(RELUGD_CUDA "Build the CUDA back end if a toolkit is found" ON)
 option(RELUGD_MPI "Build relugd-mpi if MPI is found" ON)
@@ -11,7 +16,8 @@ option(RELUGD_WERROR "Treat warnings as errors" OFF)
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

@@ -25,7 +25,7 @@ def main(build: Path, folders: list[Path]) -> int:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(chosen.values())))
 
         def is_clean(file: str) -> bool:
-            command = ["clang-tidy", "--quiet", "-p", folder, file]
+            command = ["clang-tidy-22", "--quiet", "-p", folder, file]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode != 0:
                 print(result.stdout or result.stderr, flush=True)

@@ -57,7 +57,7 @@ void *rgd_allocate_zeros(rgd_backend *backend, int64_t bytes) {
     return memory;
 }
 
-enum { STAGED_FLOATS = 1 << 14 };
+constexpr int STAGED_FLOATS = 1 << 14;
 
 void rgd_upload_reals(rgd_backend *backend, void *to, const double *from, int64_t count) {
     if (backend->engine.precision == RGD_F64) {
@@ -76,7 +76,7 @@ void rgd_upload_reals(rgd_backend *backend, void *to, const double *from, int64_
 static void download(rgd_backend *backend, double *to, const void *from, int64_t count,
                      int64_t size) {
     backend->ops->copy(backend, to, from, count * size);
-    if (rgd_backend_finish(backend, NULL) != RGD_OK || size == sizeof *to)
+    if (rgd_backend_finish(backend, nullptr) != RGD_OK || size == sizeof *to)
         return;
     // Widened in place, from the end, where no value is overwritten before it is read.
     for (int64_t i = count - 1; i >= 0; i--) {

@@ -34,7 +34,7 @@ typedef struct {
     void (*wait_for_others)(rgd_backend *);
 
     double (*free_bytes)(rgd_backend *);
-    void *(*allocate)(rgd_backend *, int64_t bytes); // not zeroed; NULL on failure
+    void *(*allocate)(rgd_backend *, int64_t bytes); // not zeroed; null on failure
     void (*release)(rgd_backend *, void *memory);
     void (*clear)(rgd_backend *, void *memory, int64_t bytes);
     // Either side may be host memory. A host source may be reused at once.
@@ -48,7 +48,7 @@ typedef struct {
     // Copies the rows that `order` puts at places `first` and on. `from` starts at its base.
     void (*gather)(rgd_backend *, const rgd_shuffle *order, int64_t first, int64_t rows,
                    int64_t row_bytes, const void *from, void *to);
-    // vector = keep vector + scale sums, where the sums may be NULL
+    // vector = keep vector + scale sums, where the sums may be null
     void (*blend)(rgd_backend *, void *vector, double keep, const double *sums, double scale,
                   int64_t count);
 
@@ -73,7 +73,7 @@ typedef struct {
     // False for a shape not served. It takes up to rgd_tile_room.
     bool (*drawn_pass)(rgd_backend *, const rgd_pass *, const rgd_law *, int64_t first_row);
 
-    // Optional: a copy of x that makes fused passes quicker, for the caller to release. NULL
+    // Optional: a copy of x that makes fused passes quicker, for the caller to release. Null
     // for a shape that would gain nothing.
     void *(*pack)(rgd_backend *, const rgd_pass *);
 
@@ -94,7 +94,7 @@ typedef struct {
     void (*vendor_draw)(rgd_backend *, float *normals, int64_t count);
 } rgd_backend_operations;
 
-enum { RGD_READ_PATTERNS = 4 };
+constexpr int RGD_READ_PATTERNS = 4;
 
 struct rgd_backend {
     const rgd_backend_operations *ops;
@@ -131,7 +131,8 @@ static inline int64_t rgd_x_bytes(const rgd_backend *backend, int64_t count) {
     return count * rgd_sample_bytes(backend->engine.precision);
 }
 
-enum { RGD_TILE_BYTES = 8 << 20, RGD_MOST_TILES = 16 };
+constexpr int RGD_TILE_BYTES = 8 << 20;
+constexpr int RGD_MOST_TILES = 16;
 
 // Bytes that all the threads of `drawn_pass` may have between them.
 static inline int64_t rgd_tile_room(const rgd_backend *backend) {
@@ -144,7 +145,7 @@ static inline int64_t rgd_tile_room(const rgd_backend *backend) {
 static inline rgd_pass rgd_some_rows(const rgd_backend *backend, rgd_pass pass, int64_t first,
                                      int64_t most) {
     pass.rows = rgd_min(most, pass.rows - first);
-    pass.packed = NULL;
+    pass.packed = nullptr;
     if (pass.x)
         pass.x = (const char *)pass.x + rgd_x_bytes(backend, first * rgd_input_length(&pass.model));
     pass.y = (const char *)pass.y + rgd_bytes(backend, first);
@@ -174,7 +175,7 @@ void rgd_download_reals(rgd_backend *backend, double *to, const void *from, int6
 
 void rgd_download_samples(rgd_backend *backend, double *to, const void *x, int64_t count);
 
-// Memory that a back end keeps between calls, and grows when it must. NULL on failure.
+// Memory that a back end keeps between calls, and grows when it must. Null on failure.
 typedef struct {
     void *memory;
     int64_t bytes;
@@ -186,5 +187,5 @@ static inline void *rgd_reserve(rgd_backend *backend, rgd_scratch *scratch, int6
         scratch->memory = backend->ops->allocate(backend, bytes);
         scratch->bytes = scratch->memory ? bytes : 0;
     }
-    return rgd_backend_failed(backend) ? NULL : scratch->memory;
+    return rgd_backend_failed(backend) ? nullptr : scratch->memory;
 }

@@ -4,7 +4,7 @@
 #include "backend/backend.h"
 #include "base/range.h"
 
-enum { RGD_WORTH_A_THREAD = 1 << 15 }; // entries
+constexpr int RGD_WORTH_A_THREAD = 1 << 15; // entries
 
 typedef void rgd_parallel_task(const void *context, rgd_range share, int thread);
 

@@ -4,7 +4,7 @@
 
 #include <locale.h>
 
-static inline locale_t rgd_enter_c_locale(void) {
+static inline locale_t rgd_enter_c_locale() {
     return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
 }
 

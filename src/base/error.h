@@ -2,8 +2,8 @@
 
 #include <relugd/relugd.h>
 
-__attribute__((format(printf, 3, 4))) void rgd_describe(rgd_error *error, rgd_status status,
-                                                        const char *format, ...);
+[[gnu::format(printf, 3, 4)]] void rgd_describe(rgd_error *error, rgd_status status,
+                                                const char *format, ...);
 
 // Fills *error and evaluates to the status.
 #define RGD_FAIL(error, status, ...) (rgd_describe(error, status, __VA_ARGS__), status)

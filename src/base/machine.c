@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-double rgd_seconds(void) {
+double rgd_seconds() {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
@@ -20,7 +20,7 @@ double rgd_seconds(void) {
 static FILE *open_in(const char *folder, const char *name) {
     char path[PATH_MAX];
     const int length = snprintf(path, sizeof path, "%s/%s", folder, name);
-    return length < (int)sizeof path ? fopen(path, "re") : NULL;
+    return length < (int)sizeof path ? fopen(path, "re") : nullptr;
 }
 
 // The number after `key` on the first line that starts with it. NaN, which fmin and fmax pass
@@ -89,7 +89,7 @@ double rgd_host_memory_under(const char *root) {
     return fmax(0, room);
 }
 
-double rgd_host_memory(void) {
+double rgd_host_memory() {
     double room = rgd_host_memory_under("");
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
@@ -107,13 +107,13 @@ double rgd_cpu_quota_under(const char *root) {
     if (file)
         fclose(file);
     const double time = strtod(line, &rest);
-    const double quota = file ? time / strtod(rest, NULL)
+    const double quota = file ? time / strtod(rest, nullptr)
                               : read_number(root, "sys/fs/cgroup/cpu/cpu.cfs_quota_us", "") /
                                     read_number(root, "sys/fs/cgroup/cpu/cpu.cfs_period_us", "");
     return quota > 0 ? quota : INFINITY;
 }
 
-int rgd_default_threads(void) {
+int rgd_default_threads() {
     return (int)fmin(omp_get_max_threads(), ceil(rgd_cpu_quota_under("")));
 }
 

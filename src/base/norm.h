@@ -6,7 +6,7 @@
 
 // In four sums, which can run side by side and still give the same bits everywhere.
 static inline double rgd_dot(const double *a, const double *b, int64_t count) {
-    double sums[4] = {0};
+    double sums[4] = {};
     int64_t i = 0;
     for (; i + 4 <= count; i += 4)
         for (int lane = 0; lane < 4; lane++)

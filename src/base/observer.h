@@ -2,8 +2,8 @@
 
 #include <relugd/relugd.h>
 
-__attribute__((format(printf, 3, 4))) void rgd_tell(const rgd_observer *observer, bool warning,
-                                                    const char *format, ...);
+[[gnu::format(printf, 3, 4)]] void rgd_tell(const rgd_observer *observer, bool warning,
+                                            const char *format, ...);
 #define rgd_note(observer, ...) rgd_tell(observer, false, __VA_ARGS__)
 #define rgd_warn(observer, ...) rgd_tell(observer, true, __VA_ARGS__)
 

@@ -55,7 +55,7 @@ static const struct argp_option *option_spelled(const parser *p, const char *wor
             strcspn(word + 2, "=") == strlen(option->name) &&
             strncmp(word + 2, option->name, strlen(option->name)) == 0)
             return option;
-    return NULL;
+    return nullptr;
 }
 
 static error_t take(int key, char *value, struct argp_state *state) {
@@ -104,7 +104,7 @@ rgd_status cli_parse(const cli_command *command, int argc, char **argv, cli_requ
     build_options(&p);
     const struct argp argp = {.options = p.options, .parser = take, .doc = command->summary};
     error->status = RGD_OK;
-    argp_parse(&argp, argc, argv, ARGP_SILENT | ARGP_IN_ORDER, NULL, &p);
+    argp_parse(&argp, argc, argv, ARGP_SILENT | ARGP_IN_ORDER, nullptr, &p);
     if (error->status == RGD_OK && request->helped && !request->silent) {
         char usage[64];
         snprintf(usage, sizeof usage, "relugd %s", command->name);

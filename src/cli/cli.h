@@ -40,5 +40,5 @@ typedef struct {
     void (*abort)(const rgd_team *team, const char *message, int status);
 } cli_crew;
 
-// Returns the exit status. The crew may be NULL.
+// Returns the exit status. The crew may be null.
 int cli_main(int argc, char **argv, const cli_crew *crew);

@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { EXIT_RAN = 0, EXIT_FAILED = 1, EXIT_REFUSED = 2, EXIT_INTERRUPTED = 130 };
+constexpr int EXIT_RAN = 0;
+constexpr int EXIT_FAILED = 1;
+constexpr int EXIT_REFUSED = 2;
+constexpr int EXIT_INTERRUPTED = 130;
 
 static const cli_command COMMANDS[] = {
     {"train", RGD_TRAIN, rgd_train, "Run gradient descent."},
@@ -64,7 +67,7 @@ static int run(const cli_command *command, const cli_request *request, const cli
         return EXIT_FAILED;
     }
     if (status != RGD_OK)
-        return all_know && !leads ? EXIT_RAN : complain(&error, all_know ? NULL : crew);
+        return all_know && !leads ? EXIT_RAN : complain(&error, all_know ? nullptr : crew);
     return holds ? EXIT_RAN : EXIT_FAILED;
 }
 
@@ -78,7 +81,7 @@ static int parse_and_run(const cli_command *command, int argc, char **argv, cons
         (shared && rgd_set_team(request.settings, &crew->team, &error) != RGD_OK)) {
         code = complain(&error, crew);
     } else if (!request.helped && (shared || leads)) {
-        code = run(command, &request, shared ? crew : NULL);
+        code = run(command, &request, shared ? crew : nullptr);
     }
     rgd_settings_destroy(request.settings);
     return code;

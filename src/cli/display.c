@@ -7,12 +7,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 20 };
-static const double SECONDS_PER_FRAME = 0.1;
+constexpr int BAR_WIDTH = 20;
+constexpr double SECONDS_PER_FRAME = 0.1;
 
 static volatile sig_atomic_t stop_requested;
 
-static double now(void) {
+static double now() {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
@@ -83,8 +83,8 @@ static bool show_progress(void *context, const rgd_progress *progress) {
 rgd_observer cli_observe(cli_display *display, bool quiet) {
 
     const struct sigaction action = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
     *display = (cli_display){.terminal = !quiet && isatty(STDERR_FILENO), .phase = ""};
-    return (rgd_observer){quiet ? NULL : show_note, show_progress, display, show_note};
+    return (rgd_observer){quiet ? nullptr : show_note, show_progress, display, show_note};
 }

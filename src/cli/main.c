@@ -1,5 +1,5 @@
 #include "cli.h"
 
 int main(int argc, char **argv) {
-    return cli_main(argc, argv, NULL);
+    return cli_main(argc, argv, nullptr);
 }

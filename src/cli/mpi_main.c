@@ -7,8 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static bool all_reduce(void *context, double *values, size_t count) {
-    (void)context;
+static bool all_reduce(void *, double *values, size_t count) {
     for (size_t done = 0; done < count; done += INT_MAX) {
         const int piece = count - done < INT_MAX ? (int)(count - done) : INT_MAX;
         if (MPI_Allreduce(MPI_IN_PLACE, values + done, piece, MPI_DOUBLE, MPI_SUM,

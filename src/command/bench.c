@@ -6,10 +6,10 @@
 #include "source/sampled.h"
 
 // Each round times everything once, so that a busy spell cannot favour one item. The best counts.
-enum { ROUNDS = 7 };
-enum { JOB_STEPS = 200 };                 // at most, unless told
-static const double LEAST_SECONDS = 0.01; // of one timing
-static const double DEFAULT_BYTES = 0x1p30;
+constexpr int ROUNDS = 7;
+constexpr int JOB_STEPS = 200;         // at most, unless told
+constexpr double LEAST_SECONDS = 0.01; // of one timing
+constexpr double DEFAULT_BYTES = 0x1p30;
 
 typedef struct {
     rgd_job *job;
@@ -41,13 +41,12 @@ static void take_passes(workbench *bench, int variant, int64_t repeats) {
 }
 
 // A step of size zero costs the same as any other, and keeps every timing at the same point.
-static void take_steps(workbench *bench, int variant, int64_t repeats) {
-    (void)variant;
+static void take_steps(workbench *bench, int, int64_t repeats) {
     rgd_backend *backend = bench->job->backend;
     const rgd_method method = {.max_steps = repeats - 1};
     rgd_error error;
     if (rgd_descend(bench->job->source, &method, bench->job->problem.settings.runs, bench->starts,
-                    bench->states, NULL, &error) != RGD_OK)
+                    bench->states, nullptr, &error) != RGD_OK)
         backend->failure = error;
     else if (bench->states->evaluations < repeats)
         rgd_describe(&backend->failure, RGD_BAD_INPUT,
@@ -55,16 +54,14 @@ static void take_steps(workbench *bench, int variant, int64_t repeats) {
                      "--teacher, or --precision f64");
 }
 
-static void draw_x(workbench *bench, int variant, int64_t repeats) {
-    (void)variant;
+static void draw_x(workbench *bench, int, int64_t repeats) {
     rgd_backend *backend = bench->job->backend;
     while (repeats--)
         backend->ops->draw(backend, &bench->job->problem.data.law, 0, bench->stored->rows.count,
-                           NULL, bench->stored->x);
+                           nullptr, bench->stored->x);
 }
 
-static void draw_with_vendor(workbench *bench, int variant, int64_t repeats) {
-    (void)variant;
+static void draw_with_vendor(workbench *bench, int, int64_t repeats) {
     rgd_backend *backend = bench->job->backend;
     while (repeats--)
         backend->ops->vendor_draw(backend, bench->stored->x, x_entries(bench));
@@ -180,7 +177,7 @@ static void report_job(rgd_job *job, const rgd_problem *problem, const rgd_train
 // What `train` does by default, on samples of its own.
 static rgd_status time_job(rgd_job *job, rgd_settings settings) {
     rgd_source_destroy(job->source);
-    job->source = NULL;
+    job->source = nullptr;
     rgd_problem *problem = &job->problem;
     rgd_problem_release(problem);
     settings.given.steps = true;
@@ -191,7 +188,7 @@ static rgd_status time_job(rgd_job *job, rgd_settings settings) {
     RGD_TRY(rgd_open_source(problem, job->backend, job->observer, &job->source, job->error));
     rgd_training training;
     const rgd_status status =
-        rgd_train_runs(problem, job->source, NULL, job->observer, &training, job->error);
+        rgd_train_runs(problem, job->source, nullptr, job->observer, &training, job->error);
     if (status == RGD_OK)
         report_job(job, problem, &training, rgd_seconds() - start);
     rgd_training_release(&training);

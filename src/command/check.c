@@ -16,7 +16,7 @@ typedef struct {
 static rgd_status enrol(rgd_job *job, rgd_engine engine, roster *all) {
     for (engine.precision = RGD_F32; engine.precision <= RGD_BF16; engine.precision++)
         for (engine.route = RGD_ROUTE_FUSED; engine.route <= RGD_ROUTE_GENERAL; engine.route++) {
-            RGD_TRY(rgd_backend_open(engine, NULL, &all->list[all->count].backend, job->error));
+            RGD_TRY(rgd_backend_open(engine, nullptr, &all->list[all->count].backend, job->error));
             all->count++;
         }
     return RGD_OK;
@@ -147,7 +147,7 @@ static rgd_status check_statistics(rgd_job *job) {
 }
 
 static rgd_status check(rgd_job *job) {
-    roster all = {0};
+    roster all = {};
     const rgd_status status = check_back_ends(job, &all);
     for (int i = 0; i < all.count; i++)
         rgd_backend_close(all.list[i].backend);

@@ -9,8 +9,7 @@ typedef struct {
 } destination;
 
 static rgd_status copy_block(void *context, int64_t rows_before, int64_t rows, const void *x,
-                             const void *y, rgd_error *error) {
-    (void)error;
+                             const void *y, rgd_error *) {
     const destination *to = context;
     rgd_backend *backend = to->backend;
     if (to->x)
@@ -36,7 +35,7 @@ static rgd_status draw(rgd_job *job, int64_t first_row, int64_t rows, void *x, v
         return RGD_OK;
     // Labels need inputs with slack behind them, so only bare inputs are drawn in place.
     if (x && !y && (!backend->ops->owns || backend->ops->owns(backend, x))) {
-        backend->ops->draw(backend, &data->law, first_row, rows, NULL, x);
+        backend->ops->draw(backend, &data->law, first_row, rows, nullptr, x);
         return rgd_backend_finish(backend, job->error);
     }
     RGD_TRY(rgd_problem_draw_teacher(&job->problem, job->error));

@@ -9,11 +9,12 @@
 
 #include <string.h>
 
-enum { STARTS = 8, COLUMNS_SHOWN = 40 };
+constexpr int STARTS = 8;
+constexpr int COLUMNS_SHOWN = 40;
 
 // Starts count as having found the best fit if they leave no more of the labels' variance than this
 // beyond it.
-static const double AGREEMENT = 1e-4;
+constexpr double AGREEMENT = 1e-4;
 
 typedef struct {
     char text[128];
@@ -49,7 +50,7 @@ static void report_coefficients(rgd_job *job, const rgd_table_facts *facts, cons
                                           "  (follows from the columns above, so left out)"};
     const rgd_model *model = &job->problem.data.model;
     rgd_report *report = job->report;
-    json_t *coefficients = json_object(), *lists[] = {NULL, json_array(), json_array()};
+    json_t *coefficients = json_object(), *lists[] = {nullptr, json_array(), json_array()};
     int width = (int)strlen("(bias)");
     for (int64_t j = 0; j < rgd_min(model->dim, COLUMNS_SHOWN); j++)
         width = (int)rgd_max(width, (int64_t)strlen(name_of(job, j).text));

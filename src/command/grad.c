@@ -3,7 +3,7 @@
 #include "descent/geometry.h"
 #include "io/json.h"
 
-enum { ENTRIES_SHOWN = 6 };
+constexpr int ENTRIES_SHOWN = 6;
 
 static void write_line(FILE *prose, const char *name, double value, double standard_error) {
     fprintf(prose, "%-14s %.9g", name, value);

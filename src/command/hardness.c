@@ -31,7 +31,7 @@ static rgd_status check_options(const rgd_settings *s, rgd_error *error) {
 }
 
 static rgd_status check_size(const rgd_settings *s, rgd_splitting_size size, rgd_error *error) {
-    static const char *const FILES[] = {"x.npy", "y.npy", NULL};
+    static const char *const FILES[] = {"x.npy", "y.npy", nullptr};
     const rgd_training_set set = rgd_training_set_shape(size);
     if (s->given.decode && s->decode.count != set.model.dim)
         return RGD_REFUSE(error,
@@ -114,7 +114,7 @@ static rgd_status measure_loss(const reduction *r, const rgd_vector *filter, dou
     if (!point)
         return RGD_NO_MEMORY(job->error);
     memcpy(point, filter->values, (size_t)filter->count * sizeof *point);
-    rgd_estimate estimate = {0};
+    rgd_estimate estimate = {};
     const rgd_status status =
         rgd_estimate_at(job->source, point, point + length, &estimate, job->error);
     free(point);

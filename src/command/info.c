@@ -2,7 +2,7 @@
 #include "base/machine.h"
 #include "command/job.h"
 
-const char *rgd_version(void) {
+const char *rgd_version() {
     return RGD_VERSION;
 }
 
@@ -10,7 +10,7 @@ static json_t *describe_device(FILE *prose, rgd_device device) {
     const char *name = rgd_device_name(device);
     rgd_backend *backend;
     rgd_error reason;
-    if (rgd_backend_open((rgd_engine){.device = device}, NULL, &backend, &reason) != RGD_OK) {
+    if (rgd_backend_open((rgd_engine){.device = device}, nullptr, &backend, &reason) != RGD_OK) {
         fprintf(prose, "%-10s %s\n", name, reason.message);
         return json_pack("{ss sb ss}", "name", name, "available", false, "reason", reason.message);
     }

@@ -50,7 +50,7 @@ rgd_status rgd_run_job(rgd_command command, const char *name, rgd_status (*body)
     if (keep && rgd_report_seal(job.report, error) != RGD_OK)
         status = RGD_FAILURE, keep = false;
     if (report)
-        *report = keep ? job.report : NULL;
+        *report = keep ? job.report : nullptr;
     if (!report || !keep)
         rgd_report_destroy(job.report);
     rgd_leave_c_locale(locale);

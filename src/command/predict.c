@@ -12,7 +12,7 @@ typedef struct {
 static rgd_status take_block(void *context, int64_t rows_before, int64_t rows, const void *x,
                              const void *y, rgd_error *error) {
     forecast *f = context;
-    RGD_TRY(rgd_inspect(&f->courier, rows_before, rows, x, &(rgd_supply_totals){0}, error));
+    RGD_TRY(rgd_inspect(&f->courier, rows_before, rows, x, &(rgd_supply_totals){}, error));
     rgd_download_reals(f->job->backend, f->predictions + rows_before, y, rows);
     return rgd_advance(
         f->job->observer,

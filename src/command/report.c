@@ -8,17 +8,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-rgd_report *rgd_report_create(void) {
+rgd_report *rgd_report_create() {
     rgd_report *report = calloc(1, sizeof *report);
     if (!report)
-        return NULL;
+        return nullptr;
     report->holds = true;
     report->json = json_object();
     report->prose = open_memstream(&report->text, &report->text_length);
     if (report->json && report->prose)
         return report;
     rgd_report_destroy(report);
-    return NULL;
+    return nullptr;
 }
 
 void rgd_report_destroy(rgd_report *report) {
@@ -101,7 +101,7 @@ const rgd_run *rgd_report_runs(const rgd_report *report, size_t *count) {
 }
 
 const double *rgd_report_array(const rgd_report *report, const char *name, size_t *count) {
-    rgd_named_array found = {0};
+    rgd_named_array found = {};
     for (int i = 0; i < RGD_LENGTH(report->arrays); i++)
         if (report->arrays[i].name && strcmp(report->arrays[i].name, name) == 0)
             found = report->arrays[i];
@@ -114,13 +114,13 @@ const char *rgd_report_file(const rgd_report *report, const char *name) {
     for (int i = 0; i < RGD_LENGTH(report->files); i++)
         if (report->files[i].stream && strcmp(report->files[i].name, name) == 0)
             return report->files[i].text;
-    return NULL;
+    return nullptr;
 }
 
 const rgd_array *rgd_report_samples(const rgd_report *report, const char *name) {
     if (!report->x.values)
-        return NULL;
-    return strcmp(name, "x") == 0 ? &report->x : strcmp(name, "y") == 0 ? &report->y : NULL;
+        return nullptr;
+    return strcmp(name, "x") == 0 ? &report->x : strcmp(name, "y") == 0 ? &report->y : nullptr;
 }
 
 double rgd_report_number(const rgd_report *report, const char *name) {

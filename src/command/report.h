@@ -34,15 +34,15 @@ struct rgd_report {
     size_t text_length;
 };
 
-rgd_report *rgd_report_create(void);
+rgd_report *rgd_report_create();
 
 // Adds a key to the JSON object, and takes over the value.
 void rgd_report_put(rgd_report *report, const char *key, json_t *value);
 
-// Room for a named array, which the report owns. NULL when out of memory.
+// Room for a named array, which the report owns. Null when out of memory.
 double *rgd_report_add_array(rgd_report *report, const char *name, int64_t count);
 
-// A stream to write a named file to, which the report owns. NULL when out of memory.
+// A stream to write a named file to, which the report owns. Null when out of memory.
 FILE *rgd_report_add_file(rgd_report *report, const char *name);
 
 // Nothing may be added after this. It may be called twice.

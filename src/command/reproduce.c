@@ -86,7 +86,7 @@ static rgd_status prepare(rgd_job *job, int *chosen) {
     for (int i = 0; s->out && (experiment = rgd_experiment_at(i)); i++) {
         const file_names names = files_of(experiment);
         if (is_chosen(s, experiment))
-            RGD_TRY(rgd_prepare_folder(s->out, (const char *[]){names.csv, names.svg, NULL}, 0,
+            RGD_TRY(rgd_prepare_folder(s->out, (const char *[]){names.csv, names.svg, nullptr}, 0,
                                        s->force, job->error));
     }
     return RGD_OK;

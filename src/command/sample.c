@@ -10,7 +10,7 @@
 
 // Where x or y goes: to the report, to a file, or to both.
 typedef struct {
-    char *kept; // the place of the next block; NULL unless the report keeps the samples
+    char *kept; // the place of the next block; null unless the report keeps the samples
     rgd_file file;
 } outlet;
 
@@ -87,7 +87,7 @@ static rgd_status give_weights(rgd_job *job, const char *name, const char *file,
     double *weights = rgd_report_add_array(job->report, name, model->units * model->dim);
     if (!weights)
         return RGD_NO_MEMORY(job->error);
-    rgd_split_points(model, point, 1, weights, NULL);
+    rgd_split_points(model, point, 1, weights, nullptr);
     const rgd_shape shape = model->units > 1 ? (rgd_shape){2, {model->units, model->dim}}
                                              : (rgd_shape){1, {model->dim}};
     const char *folder = job->given->out;
@@ -106,7 +106,7 @@ static rgd_status give_teacher_and_start(rgd_job *job, const rgd_label_totals *t
 }
 
 static rgd_status make_room(rgd_job *job, double bytes) {
-    static const char *const FILES[] = {"x.npy", "y.npy", "teacher.npy", "init.npy", NULL};
+    static const char *const FILES[] = {"x.npy", "y.npy", "teacher.npy", "init.npy", nullptr};
     const rgd_settings *s = job->given;
     const double room = s->keeps_output ? rgd_host_memory() : INFINITY;
     if (bytes > room)

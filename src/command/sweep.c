@@ -78,7 +78,7 @@ static void fill_report(rgd_job *job, const rgd_sweep_state *sweep, const rgd_ce
     const rgd_grid *grid = &sweep->grid;
     int width = 0;
     for (int64_t cell = 0; cell < grid->cells; cell++)
-        width = (int)rgd_max(width, snprintf(NULL, 0, "%s", rgd_name_cell(grid, cell, -1).text));
+        width = (int)rgd_max(width, snprintf(nullptr, 0, "%s", rgd_name_cell(grid, cell, -1).text));
     const columns shown = {width, rgd_has_rates(sweep, cells), sweep->has_errors, sweep->has_tests};
     write_heading(report->prose, shown);
     json_t *list = json_array();
@@ -139,7 +139,7 @@ static rgd_status write_outputs(const rgd_job *job, rgd_sweep_state *sweep,
         RGD_TRY(save(s->out, "cells.csv", rgd_tabulate_cells, sweep, cells, job->error));
         RGD_TRY(save(s->out, "plot.svg", rgd_plot_cells, sweep, cells, job->error));
     }
-    return s->plot ? save(NULL, s->plot, rgd_plot_cells, sweep, cells, job->error) : RGD_OK;
+    return s->plot ? save(nullptr, s->plot, rgd_plot_cells, sweep, cells, job->error) : RGD_OK;
 }
 
 static rgd_status run_sweep(rgd_job *job, rgd_sweep_state *sweep) {

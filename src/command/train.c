@@ -19,7 +19,7 @@ typedef struct {
 } workings;
 
 static const char *const FILES[] = {RGD_CHECKPOINT_NAME, "summary.json", "weights.npy", "bias.npy",
-                                    "trace.csv",         "plot.svg",     NULL};
+                                    "trace.csv",         "plot.svg",     nullptr};
 
 static rgd_status prepare_folder(rgd_job *job, rgd_checkpoint *checkpoint) {
 
@@ -78,15 +78,17 @@ static rgd_status write_outputs(const rgd_job *job, rgd_trace *trace) {
     if (s->keeps_output)
         RGD_TRY(keep_trace(job, &trace->table, &plot.figure));
     if (s->out && rgd_leads(s)) {
-        RGD_TRY(rgd_save_npy(s->out, "weights.npy", rgd_report_array(job->report, "weights", NULL),
+        RGD_TRY(rgd_save_npy(s->out, "weights.npy",
+                             rgd_report_array(job->report, "weights", nullptr),
                              (rgd_shape){3, {s->runs, s->units, s->dim}}, error));
-        RGD_TRY(rgd_save_npy(s->out, "bias.npy", rgd_report_array(job->report, "bias", NULL),
+        RGD_TRY(rgd_save_npy(s->out, "bias.npy", rgd_report_array(job->report, "bias", nullptr),
                              (rgd_shape){2, {s->runs, s->units}}, error));
         RGD_TRY(rgd_save_csv(s->out, "trace.csv", &trace->table, error));
         RGD_TRY(rgd_save_figure(s->out, "plot.svg", &plot.figure, error));
         RGD_TRY(rgd_report_save(job->report, s->out, error));
     }
-    return s->plot && rgd_leads(s) ? rgd_save_figure(NULL, s->plot, &plot.figure, error) : RGD_OK;
+    return s->plot && rgd_leads(s) ? rgd_save_figure(nullptr, s->plot, &plot.figure, error)
+                                   : RGD_OK;
 }
 
 static rgd_status open_source(rgd_job *job, rgd_checkpoint *checkpoint, rgd_source *labels_only) {
@@ -161,7 +163,7 @@ rgd_status rgd_train_and_report(rgd_job *job, rgd_summariser *summarise, const v
     workings w = {.summarise = summarise, .context = context};
     const rgd_status status = run(job, &w);
     if (job->source == &w.labels_only)
-        job->source = NULL;
+        job->source = nullptr;
     rgd_checkpoint_close(&w.checkpoint);
     rgd_training_release(&w.training);
     rgd_trace_release(&w.trace);
@@ -169,7 +171,7 @@ rgd_status rgd_train_and_report(rgd_job *job, rgd_summariser *summarise, const v
 }
 
 static rgd_status train(rgd_job *job) {
-    return rgd_train_and_report(job, rgd_summarise_training, NULL);
+    return rgd_train_and_report(job, rgd_summarise_training, nullptr);
 }
 
 RGD_DEFINE_COMMAND(train, RGD_TRAIN, train)

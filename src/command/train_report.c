@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { RUNS_LISTED = 20 };
+constexpr int RUNS_LISTED = 20;
 
 static json_t *run_json(const rgd_job *job, const rgd_training *training, int64_t index) {
     const rgd_run *run = &training->runs[index];
@@ -27,7 +27,7 @@ static json_t *run_json(const rgd_job *job, const rgd_training *training, int64_
                      run->has_verdict ? json_boolean(run->recovered) : json_null(), "teacher_loss",
                      rgd_json_number(job->source->teacher_loss), "positive_labels",
                      positive < 0 ? json_null() : json_integer(positive), "advice",
-                     advice.text[0] ? advice.text : NULL);
+                     advice.text[0] ? advice.text : nullptr);
 }
 
 // Which of a run's measures there are to show, beside its loss.
@@ -82,7 +82,7 @@ static void summarise_many(rgd_report *report, const rgd_training *training, mea
         report_success(report, training, seconds);
     else
         fprintf(prose, "%ld runs, in %.3g s:\n", training->count, seconds);
-    int64_t stops[RGD_STOP_INTERRUPTED + 1] = {0};
+    int64_t stops[RGD_STOP_INTERRUPTED + 1] = {};
     for (int64_t i = 0; i < training->count; i++)
         stops[training->runs[i].stop]++;
     for (rgd_stop stop = RGD_STOP_FITTED; stop <= RGD_STOP_INTERRUPTED; stop++)
@@ -138,8 +138,7 @@ rgd_status rgd_report_runs_of(rgd_job *job, const rgd_training *training, int64_
     return RGD_OK;
 }
 
-rgd_status rgd_summarise_training(rgd_job *job, const rgd_training *training, const void *context) {
-    (void)context;
+rgd_status rgd_summarise_training(rgd_job *job, const rgd_training *training, const void *) {
     const rgd_settings *s = &job->problem.settings;
     const rgd_data_set *data = &job->problem.data;
     const double seconds = rgd_job_describe(job);

@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-__attribute__((format(printf, 1, 2))) static rgd_advice say(const char *format, ...) {
+[[gnu::format(printf, 1, 2)]] static rgd_advice say(const char *format, ...) {
     rgd_advice advice;
     va_list arguments;
     va_start(arguments, format);
@@ -19,7 +19,7 @@ __attribute__((format(printf, 1, 2))) static rgd_advice say(const char *format, 
 static const char *given_step(const rgd_settings *s) {
     if (s->given.lr)
         return s->given.bias_lr ? "--lr or --bias-lr" : "--lr";
-    return s->given.bias_lr ? "--bias-lr" : NULL;
+    return s->given.bias_lr ? "--bias-lr" : nullptr;
 }
 
 static bool suits_fit(const rgd_settings *s) {
@@ -36,7 +36,7 @@ static const char *handicap(const rgd_problem *problem, const rgd_run_state *sta
     if (s->weight_decay * length * length > state->loss / 10 && s->weight_decay > 0)
         return "The weights have settled where --weight-decay balances the fit.";
     if (!rgd_has_teacher(s))
-        return NULL;
+        return nullptr;
     if (s->units < s->teacher_units)
         return "The student has fewer units than the teacher, so it may be unable to do better.";
     if (s->activation.kind != s->teacher_activation.kind ||
@@ -46,7 +46,7 @@ static const char *handicap(const rgd_problem *problem, const rgd_run_state *sta
         fabs(length / rgd_point_norm(&data->teacher_model, data->teacher, 0) - 1) > 1e-6)
         return "The teacher is not on the student's sphere: give --init sphere:R the teacher's "
                "length.";
-    return NULL;
+    return nullptr;
 }
 
 static rgd_advice explain_stall(const rgd_problem *problem, const rgd_source *source,

@@ -3,7 +3,6 @@
 #include "descent/assignment.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 // Column n is where a row waits while its path is sought.

@@ -13,7 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FORMAT = 2, SCALARS = 3 };
+constexpr int FORMAT = 2;
+constexpr int SCALARS = 3;
 
 // clang-format off
 #define STATE_FIELDS(X)                                                                            \
@@ -132,12 +133,12 @@ static bool take_snapshot(rgd_checkpoint *c, int64_t trace_rows) {
         return false;
     const double *values = c->loaded.values + SCALARS;
     for (int64_t run = 0; run < runs; run++, values += c->state_length) {
-        double state[STATE_LENGTH] = {0};
+        double state[STATE_LENGTH] = {};
         memcpy(state, values, (size_t)c->state_length * sizeof *state);
 #define FITS(field)                                                                                \
-    _Generic(((rgd_run_state *)0)->field, double                                                   \
-             : true, default                                                                       \
-             : is_count_below(state[field##_place], 0x1p53)) &&
+    _Generic(((rgd_run_state *)0)->field,                                                          \
+        double: true,                                                                              \
+        default: is_count_below(state[field##_place], 0x1p53)) &&
         if (!(STATE_FIELDS(FITS) values[stop_place] < RGD_STOP_INTERRUPTED))
             return false;
     }
@@ -207,7 +208,7 @@ rgd_keeper rgd_checkpoint_attach(rgd_checkpoint *c, const rgd_source *source,
     c->source = source, c->training = training, c->trace = trace;
     c->due = rgd_seconds() + c->given->checkpoint_every;
     if (!rgd_checkpoint_has_progress(c))
-        return (rgd_keeper){is_due, save, c, NULL};
+        return (rgd_keeper){is_due, save, c, nullptr};
 
     const rgd_model *model = &c->problem->data.model;
     const double *values = c->loaded.values + SCALARS;
@@ -215,7 +216,7 @@ rgd_keeper rgd_checkpoint_attach(rgd_checkpoint *c, const rgd_source *source,
     for (rgd_run_state *state = training->states; state < training->states + training->count;
          state++) {
 #define FROM_DOUBLE(field)                                                                         \
-    state->field = (__typeof__(state->field))(field##_place < c->state_length ? *values++ : 0);
+    state->field = (typeof(state->field))(field##_place < c->state_length ? *values++ : 0);
         STATE_FIELDS(FROM_DOUBLE)
     }
     values = take_points(values, model, training->points, training->count) +

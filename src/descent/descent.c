@@ -112,7 +112,7 @@ static rgd_status attend(rgd_live_runs *live, int64_t step, bool cancelled, bool
 }
 
 static rgd_status run_loop(loop *l, const rgd_observer *observer, rgd_error *error) {
-    const double WORK_PER_REPORT = 0x1p22; // lest a tiny problem spend its time reporting
+    constexpr double WORK_PER_REPORT = 0x1p22; // lest a tiny problem spend its time reporting
     double unreported = WORK_PER_REPORT;
     bool cancelled = false, interrupted = false;
     while (l->end > l->live) {
@@ -127,7 +127,7 @@ static rgd_status run_loop(loop *l, const rgd_observer *observer, rgd_error *err
         unreported += work * (double)steps;
         if (observer && unreported >= WORK_PER_REPORT) {
             unreported = 0;
-            cancelled |= rgd_advance(observer, forecast(l), NULL) != RGD_OK;
+            cancelled |= rgd_advance(observer, forecast(l), nullptr) != RGD_OK;
         }
         for (int64_t i = l->end - l->live - 1; i >= 0; i--) {
             RGD_TRY(attend(&l->live[i], l->step, cancelled, &interrupted, error));
@@ -178,5 +178,5 @@ const char *rgd_stop_name(rgd_stop stop) {
         [RGD_STOP_MEMORY_BUDGET] = "memory_budget",
         [RGD_STOP_INTERRUPTED] = "interrupted",
     };
-    return stop <= RGD_STOP_INTERRUPTED ? NAMES[stop] : NULL;
+    return stop <= RGD_STOP_INTERRUPTED ? NAMES[stop] : nullptr;
 }

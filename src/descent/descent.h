@@ -11,7 +11,7 @@ typedef struct {
     double spacing; // the next step seen is at most this many times the last; 1 sees them all
 } rgd_watcher;
 
-#define RGD_TRACE_SPACING 1.125 // about 20 steps a decade
+constexpr double RGD_TRACE_SPACING = 1.125; // about 20 steps a decade
 
 // With the runs' points and states, all that a descent needs to go on from a poll.
 typedef struct {

@@ -4,7 +4,7 @@
 #include "base/norm.h"
 #include "source/generator.h"
 
-#define RGD_RECOVERY_ERROR 1e-3
+constexpr double RGD_RECOVERY_ERROR = 1e-3;
 
 // In [0, pi], accurate at both ends; NaN if either vector is zero.
 double rgd_angle(const double *a, const double *b, int64_t count);

@@ -15,12 +15,12 @@ rgd_status rgd_live_runs_open(rgd_live_runs *live, const rgd_descent *descent, r
                             .polled = malloc((size_t)runs * sizeof *live->polled)};
     if (!live->run_of || !live->polled)
         return RGD_NO_MEMORY(error);
-    const rgd_snapshot *saved = method->keeper ? method->keeper->resume_from : NULL;
+    const rgd_snapshot *saved = method->keeper ? method->keeper->resume_from : nullptr;
     const int64_t places = saved ? saved->columns : runs;
     live->last_visit = -1, live->next_visit = saved ? saved->next_visit : 0;
     for (int64_t place = 0; place < places; place++) {
         live->run_of[place] = saved ? saved->run_of[place] : place;
-        live->polled[place] = saved ? descent->states[live->run_of[place]] : (rgd_run_state){0};
+        live->polled[place] = saved ? descent->states[live->run_of[place]] : (rgd_run_state){};
     }
 
     // One allocation, since each is slow on a GPU.
@@ -47,7 +47,7 @@ rgd_status rgd_live_runs_open(rgd_live_runs *live, const rgd_descent *descent, r
         .sums = (double *)(memory + 2 * bytes),
         .weights = memory + 3 * bytes,
         .runs = (rgd_run_state *)(memory + vector_bytes),
-        .landing = method->momentum ? (double *)(memory + 4 * bytes) : NULL,
+        .landing = method->momentum ? (double *)(memory + 4 * bytes) : nullptr,
         .decay = method->decay,
         .spherical = method->spherical,
         .averages = method->averages,

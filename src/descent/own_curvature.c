@@ -14,7 +14,7 @@
 static rgd_status find_curvature(const rgd_problem *problem, rgd_source *source, double *vector,
                                  const rgd_observer *observer, double *curvature,
                                  rgd_error *error) {
-    enum { ITERATIONS = 10 };
+    constexpr int ITERATIONS = 10;
     const rgd_model *model = &source->model;
     const int64_t bias = rgd_slot(model, RGD_BIAS);
     const double sigma = problem->sigma;

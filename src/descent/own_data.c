@@ -36,7 +36,7 @@ static rgd_status take_from_gpu(rgd_matrix *matrix, bool stays, rgd_error *error
     if (!matrix->array.gpu)
         return RGD_OK;
     rgd_backend *gpu;
-    RGD_TRY(rgd_backend_open((rgd_engine){RGD_DEVICE_CUDA, .gpu = matrix->array.gpu}, NULL, &gpu,
+    RGD_TRY(rgd_backend_open((rgd_engine){RGD_DEVICE_CUDA, .gpu = matrix->array.gpu}, nullptr, &gpu,
                              error));
     gpu->ops->wait_for_others(gpu);
     if (!stays)
@@ -48,7 +48,7 @@ static rgd_status take_from_gpu(rgd_matrix *matrix, bool stays, rgd_error *error
 
 rgd_status rgd_load_own_data(rgd_supply *supply, rgd_settings *s, bool may_stay,
                              const rgd_observer *observer, rgd_error *error) {
-    *supply = (rgd_supply){0};
+    *supply = (rgd_supply){};
     RGD_TRY(refuse_conflicts(s, error));
     RGD_TRY(rgd_user_data_load(&supply->data, &s->x, &s->y, s->data, s->label, observer, error));
     const rgd_array *x = &supply->data.x.array;
@@ -95,12 +95,13 @@ static rgd_status hash_matrix(const rgd_matrix *matrix, uint64_t *hash, rgd_erro
 // Hashing all of it on the host would take far longer than the descent, so it takes evenly spaced
 // rows.
 static rgd_status hash_on_gpu(const rgd_array *x, uint64_t *hash, rgd_error *error) {
-    enum { MOST_ENTRIES = 1 << 22, MOST_PIECES = 256 };
+    constexpr int MOST_ENTRIES = 1 << 22;
+    constexpr int MOST_PIECES = 256;
     const int64_t piece = rgd_max(1, MOST_ENTRIES / MOST_PIECES / x->columns),
                   pieces = rgd_clamp(MOST_ENTRIES / x->columns, 1, MOST_PIECES),
                   step = rgd_max(piece, rgd_ceil_div(x->rows, pieces));
     rgd_backend *gpu;
-    RGD_TRY(rgd_backend_open((rgd_engine){RGD_DEVICE_CUDA, .gpu = x->gpu}, NULL, &gpu, error));
+    RGD_TRY(rgd_backend_open((rgd_engine){RGD_DEVICE_CUDA, .gpu = x->gpu}, nullptr, &gpu, error));
     rgd_status status = RGD_OK;
     for (int64_t first = 0; first < x->rows && status == RGD_OK; first += step) {
         rgd_matrix part = {.array = *x};

@@ -11,10 +11,10 @@
 #include "source/shared.h"
 
 // How much of the free memory a source takes when the size is its own choice.
-static const double HEADROOM = 0.9;
-static const double PARTIAL_SUMS = 1.02; // a pass's scratch, beside its samples
+constexpr double HEADROOM = 0.9;
+constexpr double PARTIAL_SUMS = 1.02; // a pass's scratch, beside its samples
 // Finding the host's free memory reads a few dozen files, which takes longer than a job this small.
-static const double TRIFLE = 1 << 20;
+constexpr double TRIFLE = 1 << 20;
 
 static rgd_status refuse_beyond(double needed, double room, const char *place, const char *mend,
                                 rgd_error *error) {
@@ -141,7 +141,7 @@ bool rgd_lazy_would_pay(const rgd_problem *problem) {
 static rgd_status take_population_labels(const rgd_problem *problem, rgd_source *source,
                                          rgd_error *error) {
     const double variance = problem->data.noise * problem->data.noise;
-    RGD_TRY(rgd_find_test_errors(source->backend, &problem->data, NULL, 0, NULL,
+    RGD_TRY(rgd_find_test_errors(source->backend, &problem->data, nullptr, 0, nullptr,
                                  &source->label_energy, error));
     source->label_energy += variance;
     source->teacher_loss = variance / 2;

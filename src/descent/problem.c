@@ -172,5 +172,5 @@ rgd_status rgd_problem_adopt_engine(rgd_problem *problem, const rgd_engine *engi
 
 void rgd_problem_release(rgd_problem *problem) {
     free(problem->data.teacher);
-    problem->data.teacher = NULL;
+    problem->data.teacher = nullptr;
 }

@@ -39,7 +39,7 @@ static rgd_status take_dim_from_data(rgd_settings *s, const char *set_by, rgd_er
 }
 
 static rgd_status resolve_patches(rgd_settings *s, rgd_error *error) {
-    const char *dim_set_by = s->given.dim ? "--dim" : NULL;
+    const char *dim_set_by = s->given.dim ? "--dim" : nullptr;
     RGD_TRY(take_dim_from(s, &s->teacher, "--teacher", &dim_set_by, error));
     RGD_TRY(take_dim_from(s, &s->init, "--init", &dim_set_by, error));
     if (!s->given.patches)

@@ -5,7 +5,9 @@
 
 static bool pays(const rgd_problem *problem) {
     // Less would not repay the keeping of heights, the norms, or on a GPU two more launches a step.
-    enum { SHORTEST_ROW = 128, FEWEST_STEPS = 16, FEWEST_ENTRIES_ON_GPU = 1 << 23 };
+    constexpr int SHORTEST_ROW = 128;
+    constexpr int FEWEST_STEPS = 16;
+    constexpr int FEWEST_ENTRIES_ON_GPU = 1 << 23;
     const rgd_settings *s = &problem->settings;
     const bool large = s->samples.count * (double)s->dim >= FEWEST_ENTRIES_ON_GPU;
     return problem->descends && s->dim >= SHORTEST_ROW && s->steps >= FEWEST_STEPS &&
@@ -19,7 +21,7 @@ rgd_status rgd_resolve_sleep(rgd_problem *problem, rgd_error *error) {
         : s->batch || s->fresh_every || s->source == RGD_SOURCE_LAZY || rgd_is_exact(s)
             ? "whole passes over one set of rows"
         : s->route != RGD_ROUTE_FUSED ? "the fused route, of the CPU or a GPU"
-                                      : NULL;
+                                      : nullptr;
     if (s->sleep == RGD_SLEEP_ON && need)
         return RGD_REFUSE(error, "--sleep on needs %s: leave it out", need);
     if (s->sleep == RGD_SLEEP_AUTO)

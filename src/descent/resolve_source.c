@@ -13,7 +13,7 @@ static rgd_status resolve_population(const rgd_problem *problem, rgd_error *erro
                        : s->given.memory        ? "--memory"
                        : s->given.route         ? "--route"
                        : s->isa != RGD_ISA_AUTO ? "--isa"
-                                                : NULL;
+                                                : nullptr;
     if (idle)
         return RGD_REFUSE(
             error, "%s has no effect on --source population, which has no samples: leave it out",
@@ -38,7 +38,7 @@ static rgd_status resolve_supply(rgd_settings *s, rgd_error *error) {
                        : s->given.fresh_every         ? "--fresh-every"
                        : s->source == RGD_SOURCE_LAZY ? "--source lazy"
                        : rgd_is_exact(s)              ? "--source population"
-                                                      : NULL;
+                                                      : nullptr;
     if (idle)
         return RGD_REFUSE(
             error, "%s is for samples that relugd draws, and these are your own: leave it out",
@@ -96,7 +96,7 @@ const char *rgd_lazy_obstacle(const rgd_problem *problem) {
         return "it has no rows to share among processes: run it in one";
     if ((double)problem->data.samples * (double)s->patches > RGD_MAX_LENGTH)
         return "it holds vectors with an entry for every patch, up to 1e9: lower --samples";
-    return NULL;
+    return nullptr;
 }
 
 rgd_status rgd_resolve_source(rgd_problem *problem, rgd_error *error) {

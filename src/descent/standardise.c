@@ -9,7 +9,7 @@
 #include <float.h>
 #include <stdlib.h>
 
-static const double WHITENING_WORK = 0x1p32; // rows times columns squared: a few seconds
+constexpr double WHITENING_WORK = 0x1p32; // rows times columns squared: a few seconds
 
 typedef struct {
     const rgd_supply *supply;
@@ -61,8 +61,7 @@ static void add_labels(moments *m, int64_t rows_before, int64_t rows, double *la
         m->positive_sum += fmax(labels[i], 0), m->lowest = fmin(m->lowest, labels[i]);
 }
 
-static void add_to_r(moments *m, int64_t rows_before, int64_t rows, double *values) {
-    (void)rows_before;
+static void add_to_r(moments *m, int64_t, int64_t rows, double *values) {
     rgd_apply_scaling(m->supply, rows, values);
     rgd_fold_rows(m->r, m->columns, values, rows, m->scratch);
 }
@@ -83,7 +82,7 @@ static rgd_status whiten(rgd_supply *supply, bool *left_out, const rgd_observer 
         return RGD_OK;
     double *memory = calloc((size_t)(d * d + d), sizeof *memory),
            *t = calloc((size_t)(d * d), sizeof *t);
-    moments m = {supply, d, .r = memory, .scratch = memory ? memory + d * d : NULL};
+    moments m = {supply, d, .r = memory, .scratch = memory ? memory + d * d : nullptr};
     const rgd_status status = memory && t
                                   ? walk(&supply->data.x, "x", add_to_r, &m, observer, error)
                                   : RGD_NO_MEMORY(error);
@@ -107,7 +106,7 @@ rgd_status rgd_standardise(rgd_supply *supply, rgd_table_facts *facts, const rgd
     if (!facts->left_out || !supply->centres || !supply->scales)
         return RGD_NO_MEMORY(error);
 
-    moments labels = {supply, 1, &(double){0}, &facts->label_variance};
+    moments labels = {supply, 1, &(double){}, &facts->label_variance};
     RGD_TRY(walk(&supply->data.y, "y", add_labels, &labels, observer, error));
     facts->label_variance /= rows;
     facts->negative_labels = labels.lowest < 0;

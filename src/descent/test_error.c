@@ -30,9 +30,8 @@ typedef struct {
     rgd_scratch scratch;
 } examination;
 
-static rgd_status examine_block(void *context, int64_t rows_before, int64_t rows, const void *x,
-                                const void *y, rgd_error *error) {
-    (void)rows_before;
+static rgd_status examine_block(void *context, int64_t, int64_t rows, const void *x, const void *y,
+                                rgd_error *error) {
     examination *e = context;
     rgd_backend *backend = e->backend;
     for (int64_t run = 0; run < e->count; run++) {
@@ -73,8 +72,8 @@ static rgd_status estimate(rgd_backend *backend, const rgd_data_set *data, const
     if (count > 0)
         rgd_upload_reals(backend, e.weights, points, count * length);
     for (int64_t run = 0; run < count; run++)
-        errors[run] = (rgd_test_error){0};
-    rgd_label_totals totals = {0};
+        errors[run] = (rgd_test_error){};
+    rgd_label_totals totals = {};
     const rgd_status status =
         e.on_host ? rgd_stream_samples(backend, &unseen, 0, examine_block, &e, &totals, error)
                   : RGD_NO_MEMORY(error);

@@ -9,10 +9,11 @@
 
 static const char HEADER[] = "run,step,loss,gradient_norm,error,angle,norm,bias,population_loss";
 enum { RUN, STEP, LOSS, GRADIENT_NORM, ERROR, ANGLE, NORM, BIAS, POPULATION_LOSS, OVERLAPS };
-_Static_assert((int)OVERLAPS == RGD_TRACE_BASICS, "checkpoints hold these rows");
+static_assert(OVERLAPS == RGD_TRACE_BASICS, "checkpoints hold these rows");
 
-enum { FEW_OVERLAPS = 16, MOST_OVERLAPS = 1 << 15 }; // of one run, and over all the runs
-static const double FREE_WORK = 0x1p30;              // about a tenth of a second
+constexpr int FEW_OVERLAPS = 16;       // of one run
+constexpr int MOST_OVERLAPS = 1 << 15; // over all the runs
+constexpr double FREE_WORK = 0x1p30;   // about a tenth of a second
 
 // A run's ends always have it. The rows between share a tenth of the descent's own work, with
 // FREE_WORK if they go to a file, and go without once that is spent.
@@ -76,7 +77,7 @@ static void record(void *context, int64_t run, const rgd_run_state *state, const
     row[NORM] = rgd_point_norm(model, point, 0);
     row[BIAS] = lone ? point[rgd_slot(model, RGD_BIAS)] : NAN;
     row[POPULATION_LOSS] = population_loss(trace, state, point);
-    walk_overlaps(trace->problem, NULL, point, row + OVERLAPS);
+    walk_overlaps(trace->problem, nullptr, point, row + OVERLAPS);
     rgd_table_append(&trace->table, row);
 }
 
@@ -91,7 +92,7 @@ rgd_status rgd_trace_begin(rgd_trace *trace, const rgd_problem *problem, rgd_wat
     if (!names)
         return RGD_NO_MEMORY(error);
     fputs(HEADER, names);
-    const int64_t columns = OVERLAPS + walk_overlaps(problem, names, NULL, NULL);
+    const int64_t columns = OVERLAPS + walk_overlaps(problem, names, nullptr, nullptr);
     trace->row = malloc((size_t)(columns + (data->supply ? rgd_point_length(&data->model) : 0)) *
                         sizeof(double));
     if (fclose(names) != 0 || !trace->row)
@@ -125,7 +126,7 @@ static void add_overlaps(const rgd_trace *trace, int64_t rows, rgd_panel *panel)
     *panel =
         (rgd_panel){.x_label = "step", .y_label = "overlaps with the teacher's units, in run 0"};
     for (int i = 0; i < count; i++)
-        rgd_add_curve(panel, (rgd_curve){NULL, &trace->table, STEP, first + i, 0, rows, RGD_LINE,
+        rgd_add_curve(panel, (rgd_curve){nullptr, &trace->table, STEP, first + i, 0, rows, RGD_LINE,
                                          i / (count / units)});
 }
 
@@ -133,7 +134,7 @@ void rgd_trace_figure(const rgd_trace *trace, const char *title, rgd_titled_figu
     const rgd_table *table = &trace->table;
     const rgd_problem *problem = trace->problem;
     const bool both = !rgd_is_exact(&problem->settings) && trace->population.workspaces;
-    enum { MOST_RUNS = RGD_MAX_CURVES / 2 };
+    constexpr int MOST_RUNS = RGD_MAX_CURVES / 2;
     snprintf(titled->title, sizeof titled->title,
              problem->settings.runs > MOST_RUNS ? "%s: the first %d runs" : "%s", title, MOST_RUNS);
     const int beside = rgd_weights_compare(&problem->data) ? ERROR : GRADIENT_NORM;
@@ -150,15 +151,15 @@ void rgd_trace_figure(const rgd_trace *trace, const char *title, rgd_titled_figu
             break;
         while (end < table->rows && rgd_table_row(table, end)[RUN] == run)
             end++;
-        rgd_curve curve = {NULL,        table,    STEP,     beside, first,
+        rgd_curve curve = {nullptr,     table,    STEP,     beside, first,
                            end - first, RGD_LINE, (int)run, false};
         rgd_add_curve(&figure->panels[1], curve);
         curve.y = LOSS;
-        curve.label = both && first == 0 ? "on the samples" : NULL;
+        curve.label = both && first == 0 ? "on the samples" : nullptr;
         rgd_add_curve(&figure->panels[0], curve);
         curve.y = POPULATION_LOSS;
         curve.stroke = RGD_DASHED;
-        curve.label = first == 0 ? "on the population" : NULL;
+        curve.label = first == 0 ? "on the population" : nullptr;
         if (both)
             rgd_add_curve(&figure->panels[0], curve);
         if (first == 0)

@@ -6,7 +6,7 @@
 #include "population/population.h"
 
 // The columns before the overlaps.
-enum { RGD_TRACE_BASICS = 9 };
+constexpr int RGD_TRACE_BASICS = 9;
 
 typedef struct {
     const rgd_problem *problem;

@@ -73,5 +73,5 @@ void rgd_training_release(rgd_training *training) {
     free(training->states);
     free(training->points);
     free(training->tests);
-    *training = (rgd_training){0};
+    *training = (rgd_training){};
 }

@@ -4,7 +4,6 @@
 // a start and an end time, or the powers of a year. All matrices are row-major.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 // Folds more rows of X into R, which starts as zeros. Uses the rows up, and `columns` of scratch.

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const uint64_t FNV_START = 0xcbf29ce484222325;
+constexpr uint64_t FNV_START = 0xcbf29ce484222325;
 
 static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -28,7 +28,7 @@ rgd_status rgd_archive_begin(rgd_archive_writer *writer, const char *path, json_
     if (!line)
         return RGD_NO_MEMORY(error);
     writer->hash = FNV_START;
-    const rgd_status status = rgd_file_begin(&writer->file, NULL, path, error);
+    const rgd_status status = rgd_file_begin(&writer->file, nullptr, path, error);
     if (status == RGD_OK) {
         put_bytes(writer, line, strlen(line));
         put_bytes(writer, "\n", 1);
@@ -63,16 +63,16 @@ static bool read_whole(rgd_archive *archive, FILE *file, char **line) {
         hash != hash_bytes(hash_bytes(FNV_START, *line, (size_t)length), archive->values,
                            (size_t)bytes))
         return false;
-    archive->header = json_loadb(*line, (size_t)length, 0, NULL);
-    return archive->header != NULL;
+    archive->header = json_loadb(*line, (size_t)length, 0, nullptr);
+    return archive->header != nullptr;
 }
 
 rgd_status rgd_archive_load(rgd_archive *archive, const char *path, rgd_error *error) {
-    *archive = (rgd_archive){0};
+    *archive = (rgd_archive){};
     FILE *file = fopen(path, "re");
     if (!file)
         return RGD_REFUSE(error, "cannot read %.300s: %s", path, strerror(errno));
-    char *line = NULL;
+    char *line = nullptr;
     const bool whole = read_whole(archive, file, &line);
     free(line);
     fclose(file);
@@ -82,5 +82,5 @@ rgd_status rgd_archive_load(rgd_archive *archive, const char *path, rgd_error *e
 void rgd_archive_release(rgd_archive *archive) {
     json_decref(archive->header);
     free(archive->values);
-    *archive = (rgd_archive){0};
+    *archive = (rgd_archive){};
 }

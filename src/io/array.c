@@ -69,7 +69,7 @@ static widen_function *widen_for(const rgd_array *array) {
     if (array->kind == (its_kind) && array->value_bytes == sizeof(word))                           \
         return widen_##name;
     TYPES(PICK)
-    return NULL;
+    return nullptr;
 }
 
 rgd_status rgd_check_array(const rgd_array *array, rgd_error *error) {
@@ -90,9 +90,11 @@ rgd_status rgd_check_array(const rgd_array *array, rgd_error *error) {
     return array->values ? RGD_OK : RGD_REFUSE(error, "the array's values are NULL");
 }
 
+// Where columns lie together, a tile reads a few at once and writes whole cache lines.
+constexpr int TILE_ROWS = 256;
+constexpr int TILE_COLUMNS = 8;
+
 void rgd_array_rows(const rgd_array *array, int64_t first, int64_t rows, double *to) {
-    // Where columns lie together, a tile reads a few at once and writes whole cache lines.
-    enum { TILE_ROWS = 256, TILE_COLUMNS = 8 };
     const int64_t width = rgd_is_by_columns(array) ? TILE_COLUMNS : array->columns;
     widen_function *widen = widen_for(array);
     rgd_array tile = *array;

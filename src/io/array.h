@@ -31,7 +31,7 @@ static inline rgd_array rgd_array_transposed(const rgd_array *array) {
     rgd_array view = *array;
     view.rows = array->columns, view.row_stride = array->column_stride;
     view.columns = array->rows, view.column_stride = array->row_stride;
-    view.names = NULL;
+    view.names = nullptr;
     return view;
 }
 
@@ -40,6 +40,6 @@ static inline rgd_array rgd_array_columns(const rgd_array *array, int64_t first,
     rgd_array view = *array;
     view.values = rgd_array_at(array, 0, first);
     view.columns = count;
-    view.names = array->names ? array->names + first : NULL;
+    view.names = array->names ? array->names + first : nullptr;
     return view;
 }

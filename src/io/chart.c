@@ -7,8 +7,15 @@
 #include <math.h>
 #include <string.h>
 
-enum { PANEL_WIDTH = 470, HEIGHT = 380, LEFT = 72, RIGHT = 24, TOP = 44, BOTTOM = 52 };
-enum { LEGEND_LINE = 17, LEGEND_KEY = 30, CHARACTER_WIDTH = 7 };
+constexpr int PANEL_WIDTH = 470;
+constexpr int HEIGHT = 380;
+constexpr int LEFT = 72;
+constexpr int RIGHT = 24;
+constexpr int TOP = 44;
+constexpr int BOTTOM = 52;
+constexpr int LEGEND_LINE = 17;
+constexpr int LEGEND_KEY = 30;
+constexpr int CHARACTER_WIDTH = 7;
 
 // Okabe and Ito's palette, which colour-blind readers can tell apart.
 static const char *const COLOURS[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
@@ -206,7 +213,7 @@ void rgd_add_curve(rgd_panel *panel, rgd_curve curve) {
 void rgd_write_figure(FILE *svg, const rgd_figure *figure) {
     int panels = 0, legend = 0;
     for (; panels < RGD_MAX_PANELS && figure->panels[panels].y_label; panels++)
-        legend = (int)rgd_max(legend, write_legend(NULL, &figure->panels[panels], 0));
+        legend = (int)rgd_max(legend, write_legend(nullptr, &figure->panels[panels], 0));
     const int width = panels * PANEL_WIDTH, height = HEIGHT + legend;
 
     fprintf(svg,

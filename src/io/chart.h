@@ -11,7 +11,7 @@ typedef enum { RGD_LINE, RGD_DASHED, RGD_DOTS, RGD_LINE_AND_DOTS } rgd_stroke;
 
 // Column y against column x, over some rows. Points that an axis cannot show are left out.
 typedef struct {
-    const char *label; // for the legend; may be NULL
+    const char *label; // for the legend; may be null
     const rgd_table *table;
     int x, y;
     int64_t first_row, rows; // 0 rows: to the table's end
@@ -20,7 +20,8 @@ typedef struct {
     bool band; // columns y + 1 and y + 2 hold an interval
 } rgd_curve;
 
-enum { RGD_MAX_CURVES = 48, RGD_MAX_PANELS = 3 };
+constexpr int RGD_MAX_CURVES = 48;
+constexpr int RGD_MAX_PANELS = 3;
 
 typedef struct {
     const char *x_label, *y_label;

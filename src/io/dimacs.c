@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_COUNT = 1000000000 };
+constexpr int MAX_COUNT = 1000000000;
 
 typedef struct {
     rgd_lines lines;
@@ -19,7 +19,7 @@ typedef struct {
 } reader;
 
 static char *next_word(char **line) {
-    return strtok_r(NULL, RGD_BLANKS, line);
+    return strtok_r(nullptr, RGD_BLANKS, line);
 }
 
 // A number too long for 64 bits saturates, and so fails its range check.
@@ -87,7 +87,7 @@ static rgd_status read_word(reader *r, const char *word) {
     RGD_TRY(rgd_reserve(&formula->clauses, &r->capacity, formula->clause_count + 1,
                         sizeof r->clause, r->error));
     formula->clauses[formula->clause_count++] = r->clause;
-    r->clause = (rgd_clause){0};
+    r->clause = (rgd_clause){};
     return RGD_OK;
 }
 
@@ -129,7 +129,7 @@ static rgd_status read_lines(reader *r) {
 }
 
 rgd_status rgd_read_dimacs(const char *path, rgd_formula *formula, rgd_error *error) {
-    *formula = (rgd_formula){0};
+    *formula = (rgd_formula){};
     rgd_error reason;
     reader r = {.formula = formula, .error = &reason};
     rgd_status status = rgd_open_input(path, &r.lines.file, &reason);

@@ -3,7 +3,7 @@
 
 #include <relugd/relugd.h>
 
-enum { RGD_MAX_LITERALS = 3 };
+constexpr int RGD_MAX_LITERALS = 3;
 
 // Literal v is variable v, counted from 1, and -v is its negation. None is there twice.
 typedef struct {

@@ -10,7 +10,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { CHUNK = 1 << 16, PROGRESS_EVERY = 16 * CHUNK };
+constexpr int CHUNK = 1 << 16;
+constexpr int PROGRESS_EVERY = 16 * CHUNK;
 
 // What Python's csv module ends a line with on Windows, unless it is told not to.
 static const char LONGEST_ENDING[] = "\r\r\n";
@@ -86,7 +87,7 @@ rgd_status rgd_next_line(rgd_lines *lines, rgd_error *error) {
                           "line %ld has a zero byte, so the file is compressed, binary or UTF-16: "
                           "save it as UTF-8 text",
                           lines->number + 1);
-    lines->text = NULL;
+    lines->text = nullptr;
     if (length + left == 0)
         return RGD_OK;
     const int64_t mark = prefix_length(start, BYTE_ORDER_MARK);

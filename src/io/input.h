@@ -20,7 +20,7 @@ typedef struct {
     const rgd_observer *observer; // hears of the progress through a long file
     bool holding;                 // what has been read is kept, for rgd_rewind_lines
 
-    char *text;     // the line, without its LF, CRLF or CR; NULL past the last
+    char *text;     // the line, without its LF, CRLF or CR; null past the last
     int64_t length; // the byte that follows may be overwritten, unless holding
     int64_t number; // from 1
 

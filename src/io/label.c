@@ -13,7 +13,7 @@ static rgd_status refuse_label(const rgd_array *table, const char *label, rgd_er
                           "--label '%s' is not found, as the columns have no names: give a number "
                           "from 1 to %ld",
                           shown.text, table->columns);
-    enum { ENOUGH = 120 };
+    constexpr int ENOUGH = 120;
     char names[ENOUGH + sizeof shown + sizeof ", '', ..."];
     int64_t listed = 0;
     for (size_t used = 0; listed < table->columns && used < ENOUGH; listed++) {
@@ -45,10 +45,10 @@ rgd_status rgd_find_label(const rgd_array *table, const char *label, int64_t *co
     return RGD_OK;
 }
 
-// Packs the other columns row-major, in their own type. `x` may be the table's own memory, or NULL
+// Packs the other columns row-major, in their own type. `x` may be the table's own memory, or null
 // for the labels alone.
 static void pack(const rgd_matrix *table, int64_t label, char *x, char *y) {
-    enum { BLOCK = 1 << 12 };
+    constexpr int BLOCK = 1 << 12;
     const rgd_array *array = &table->array;
     const size_t size = (size_t)array->value_bytes;
     const size_t before = (size_t)label * size, after = (size_t)(array->columns - 1 - label) * size;
@@ -61,7 +61,7 @@ static void pack(const rgd_matrix *table, int64_t label, char *x, char *y) {
             memmove(x, rgd_array_at(array, row, 0), before);
             memmove(x + before, rgd_array_at(array, row, label + 1), after);
         }
-        x = x ? x + before + after : NULL;
+        x = x ? x + before + after : nullptr;
         if ((row + 1) % BLOCK == 0)
             rgd_matrix_done_with(table, row + 1 - BLOCK, BLOCK);
     }
@@ -83,9 +83,9 @@ rgd_status rgd_take_label(rgd_matrix *table, int64_t column, rgd_matrix *y, rgd_
     if (!(y->memory = malloc(column_bytes)))
         return RGD_NO_MEMORY(error);
     y->array = packed(whole, y->memory, 1);
-    y->array.names = NULL;
+    y->array.names = nullptr;
     if (mapped && (column == 0 || column == features)) {
-        pack(table, column, NULL, y->memory);
+        pack(table, column, nullptr, y->memory);
         table->array = rgd_array_columns(&whole, column == 0, features);
         return RGD_OK;
     }

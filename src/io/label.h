@@ -3,7 +3,7 @@
 
 #include "io/matrix.h"
 
-// By its name, or else by its number from 1. NULL picks the last.
+// By its name, or else by its number from 1. Null picks the last.
 rgd_status rgd_find_label(const rgd_array *table, const char *label, int64_t *column,
                           rgd_error *error);
 

@@ -11,7 +11,7 @@
 
 rgd_status rgd_read_matrix(const char *path, const rgd_reading *reading, rgd_matrix *matrix,
                            rgd_error *error) {
-    *matrix = (rgd_matrix){0};
+    *matrix = (rgd_matrix){};
     FILE *file;
     RGD_TRY(rgd_open_input(path, &file, error));
     const bool npy = ungetc(getc(file), file) == RGD_NPY_FIRST_BYTE;
@@ -29,7 +29,7 @@ void rgd_matrix_release(rgd_matrix *matrix) {
     for (char **name = matrix->names; name && *name; name++)
         free(*name);
     free(matrix->names);
-    *matrix = (rgd_matrix){0};
+    *matrix = (rgd_matrix){};
 }
 
 // Both ends are rounded down, so that spans which follow each other leave no page between them. The

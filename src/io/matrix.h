@@ -8,7 +8,7 @@ typedef struct {
     rgd_array array;
     void *memory;         // what it owns
     int64_t mapped_bytes; // 0 unless that is a mapping
-    char **names;         // what array.names points to, if it owns them; the last is NULL
+    char **names;         // what array.names points to, if it owns them; the last is null
 } rgd_matrix;
 
 typedef enum {

@@ -3,11 +3,12 @@
 #include "base/error.h"
 #include "io/output.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are written as they are stored");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are written as they are stored");
 
 void rgd_write_npy_header(FILE *file, int64_t value_bytes, rgd_shape shape) {
     // Version 1.0, padded so that the values start 128 bytes in.
-    enum { PREAMBLE = 10, DICTIONARY = 128 - PREAMBLE };
+    constexpr int PREAMBLE = 10;
+    constexpr int DICTIONARY = 128 - PREAMBLE;
     fwrite((char[PREAMBLE]){'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, DICTIONARY, 0}, 1, PREAMBLE,
            file);
     int length =

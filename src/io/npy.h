@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { RGD_NPY_MAX_RANK = 3 };
+constexpr int RGD_NPY_MAX_RANK = 3;
 
 typedef struct {
     int rank;
@@ -19,7 +19,7 @@ rgd_status rgd_save_npy(const char *folder, const char *name, const double *valu
                         rgd_error *error);
 
 // No UTF-8 text starts with it.
-enum { RGD_NPY_FIRST_BYTE = 0x93 };
+constexpr int RGD_NPY_FIRST_BYTE = 0x93;
 
 // Maps an array of one or two axes; one axis makes a column. Weights may have more in front, of
 // extent 1.

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-enum { MAX_DICTIONARY = 1 << 16 };
+constexpr int MAX_DICTIONARY = 1 << 16;
 
 static rgd_status read_bytes(FILE *file, void *bytes, size_t count, rgd_error *error) {
     if (fread(bytes, 1, count, file) != count)
@@ -35,7 +35,7 @@ static rgd_status read_dictionary(FILE *file, char text[MAX_DICTIONARY], rgd_err
 // Where a key's value starts in a Python dictionary; empty if the key is missing.
 static const char *value_of(const char *dictionary, const char *key) {
     const char *colon = strstr(dictionary, key);
-    colon = colon ? strchr(colon, ':') : NULL;
+    colon = colon ? strchr(colon, ':') : nullptr;
     return colon ? colon + 1 + strspn(colon + 1, " ") : "";
 }
 
@@ -105,7 +105,7 @@ static rgd_status map_values(FILE *file, rgd_matrix *matrix, rgd_error *error) {
                           declared, held,
                           declared > (double)held ? "it is cut short, so save it again"
                                                   : "save one array to a file");
-    char *memory = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+    char *memory = mmap(nullptr, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
     if (memory == MAP_FAILED)
         return RGD_FAIL(error, RGD_FAILURE, "cannot be mapped: %s", strerror(errno));
     matrix->memory = memory;
@@ -121,7 +121,7 @@ rgd_status rgd_map_npy(FILE *file, const rgd_reading *reading, rgd_matrix *matri
     const char *type = value_of(dictionary, "descr"),
                *order = value_of(dictionary, "fortran_order");
     rgd_array *array = &matrix->array;
-    rgd_shape shape = {0};
+    rgd_shape shape = {};
     if (!parse_type(type, array))
         return refuse_type(type, error);
     if ((*order != 'T' && *order != 'F') || !parse_shape(value_of(dictionary, "shape"), &shape))

@@ -22,7 +22,7 @@ static bool name_file(rgd_file *file, const char *folder, const char *name) {
 }
 
 rgd_status rgd_file_begin(rgd_file *file, const char *folder, const char *name, rgd_error *error) {
-    file->stream = name_file(file, folder, name) ? fopen(file->draft, "we") : NULL;
+    file->stream = name_file(file, folder, name) ? fopen(file->draft, "we") : nullptr;
     if (!file->stream)
         return RGD_FAIL(error, RGD_FAILURE, "cannot write %.300s: %s", file->path, strerror(errno));
     return RGD_OK;
@@ -43,7 +43,7 @@ void rgd_file_abandon(rgd_file *file) {
         return;
     fclose(file->stream);
     unlink(file->draft);
-    file->stream = NULL;
+    file->stream = nullptr;
 }
 
 // Trying it is the only test that holds for root, read-only mounts and network disks alike.
@@ -104,7 +104,7 @@ void rgd_remove_files(const char *folder, const char *const *names) {
 
 rgd_status rgd_prepare_file(const char *path, bool force, rgd_error *error) {
     RGD_TRY(make_parents(path, error));
-    return try_writing(NULL, path, force, error);
+    return try_writing(nullptr, path, force, error);
 }
 
 rgd_status rgd_prepare_folder(const char *folder, const char *const *names, double bytes,

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 // Before any long work: makes the folder, and refuses it unless each of the files, a list that
-// ends with NULL, can be written there, with room for `bytes`.
+// ends with null, can be written there, with room for `bytes`.
 rgd_status rgd_prepare_folder(const char *folder, const char *const *names, double bytes,
                               bool force, rgd_error *error);
 rgd_status rgd_prepare_file(const char *path, bool force, rgd_error *error);

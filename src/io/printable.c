@@ -2,13 +2,12 @@
 
 #include <jansson.h>
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
 static bool is_utf8(const char *text, size_t length) {
     json_t *string = json_stringn(text, length);
-    const bool valid = string != NULL;
+    const bool valid = string != nullptr;
     json_decref(string);
     return valid;
 }

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 // The most that one byte can become.
-enum { RGD_ESCAPE_LENGTH = 4 };
+constexpr int RGD_ESCAPE_LENGTH = 4;
 
 // Control characters become spaces. In text that is not UTF-8, bytes beyond ASCII become \xNN.
 // What does not fit in `size` bytes, at least 8, ends in "...".

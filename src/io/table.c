@@ -44,7 +44,7 @@ void rgd_table_sort(rgd_table *table, int64_t first_row, int keys) {
 
 void rgd_table_release(rgd_table *table) {
     free(table->cells);
-    table->cells = NULL;
+    table->cells = nullptr;
     table->rows = table->capacity = 0;
 }
 
@@ -66,7 +66,7 @@ rgd_number_text rgd_exact(double value) {
     rgd_number_text number;
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(number.text, sizeof number.text, "%.*g", digits, value);
-        if (strtod(number.text, NULL) == value)
+        if (strtod(number.text, nullptr) == value)
             break;
     }
     return number;

@@ -12,7 +12,9 @@
 #define MINUS "\xE2\x88\x92" // U+2212, of typeset tables and some locales
 
 // 10^22 is the last power that a double holds exactly, and 10^27 the last that 64 bits do.
-enum { EXACT_IN_DOUBLE = 22, EXACT_IN_LONG_DOUBLE = 27, MAX_DIGITS = 19 };
+constexpr int EXACT_IN_DOUBLE = 22;
+constexpr int EXACT_IN_LONG_DOUBLE = 27;
+constexpr int MAX_DIGITS = 19;
 static const long double POWERS[EXACT_IN_LONG_DOUBLE + 1] = {
     1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
     1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
@@ -91,7 +93,7 @@ static bool parse_ascii(char *text, rgd_decimal *decimal) {
     if (count > MAX_DIGITS || !scale_exactly(digits, exponent, &size)) {
         const char kept = *mark;
         *mark = (char)(marked ? '.' : kept);
-        size = strtod(start, NULL);
+        size = strtod(start, nullptr);
         *mark = kept;
     }
     decimal->value = size * (1 - 2 * (*text == '-')); // a branch on the sign is hard to predict;

@@ -1,8 +1,6 @@
 // What one field of a text table holds. Every text here ends with a zero byte.
 #pragma once
 
-#include <stdbool.h>
-
 typedef struct {
     double value; // correctly rounded, so infinite if the number is too large
     char mark;    // '.', ',' or none

@@ -5,7 +5,8 @@
 #include <string.h>
 
 // Of a wide table, a few rows are enough.
-enum { ENOUGH_BYTES = 1 << 18, RECORDS_PAST_ENOUGH = 3 };
+constexpr int ENOUGH_BYTES = 1 << 18;
+constexpr int RECORDS_PAST_ENOUGH = 3;
 
 static bool continues_count(const rgd_records *r, int64_t index, int64_t numbers, double value) {
     const char *text = rgd_field(r, index);
@@ -25,7 +26,7 @@ static rgd_profile profile_of(const rgd_records *r) {
     rgd_profile p = {r->line, r->count, r->used, r->blank_line != 0, quotes_only_first(r)};
     p.counts_up = true;
     for (int64_t i = 0; i < r->used; i++) {
-        rgd_decimal decimal = {0};
+        rgd_decimal decimal = {};
         const rgd_cell_kind kind = rgd_classify_cell(rgd_field(r, i), &decimal);
         if (i == 0)
             p.first_kind = kind, p.first = decimal;

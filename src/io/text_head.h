@@ -19,7 +19,7 @@ typedef struct {
     bool no_pair;   // it is one number, of which rgd_is_no_pair holds
 } rgd_profile;
 
-enum { RGD_HEAD_RECORDS = 100 };
+constexpr int RGD_HEAD_RECORDS = 100;
 
 typedef struct {
     char separator;

@@ -7,7 +7,7 @@
 #include "io/text_head.h"
 
 // No table of samples starts 0, 1, 2, ... for this long.
-enum { SURELY_NAMES = 16 };
+constexpr int SURELY_NAMES = 16;
 
 // The commonest among the records that hold numbers, and of those the largest.
 static int64_t usual_width(const rgd_head *head) {
@@ -136,7 +136,7 @@ static rgd_layout layout_of(const rgd_head *head) {
     while (first < head->count && is_title(&head->records[first], layout.fields))
         first++;
     // Several names just above the rows are a header that does not fit, and will be refused.
-    const rgd_profile *above = first > 0 ? &head->records[first - 1] : NULL;
+    const rgd_profile *above = first > 0 ? &head->records[first - 1] : nullptr;
     if (header < 0 && above && head->separator != RGD_BLANK_RUNS && is_plain_names(above) &&
         above->used - above->empty > 1)
         header = first - 1;
@@ -164,7 +164,7 @@ static bool is_one_column(const rgd_head *whole_lines, const rgd_layout *split,
 
 rgd_status rgd_find_layout(rgd_records *records, rgd_content content, rgd_layout *layout,
                            rgd_error *error) {
-    rgd_head head = {0};
+    rgd_head head = {};
     RGD_TRY(rgd_survey_best(records, &head, error));
     *layout = layout_of(&head);
     if (layout->separator == ',' && layout->fields <= 2) {

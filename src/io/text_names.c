@@ -33,7 +33,7 @@ static bool copy_names(const rgd_records *header, int64_t first, int64_t count, 
         if (!(names[i] = malloc(size)))
             return false;
         rgd_make_printable(name, length, names[i], size);
-        const bool repeated = json_object_get(uses, names[i]) != NULL;
+        const bool repeated = json_object_get(uses, names[i]) != nullptr;
         if (json_object_set_new(uses, names[i], json_boolean(repeated)) != 0)
             return false;
     }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 // A quote that is never closed must not swallow the file.
-enum { MAX_CONTINUED_BYTES = 1 << 20 };
+constexpr int MAX_CONTINUED_BYTES = 1 << 20;
 
 static bool is_blank(char c) {
     return c == ' ' || c == '\t';
@@ -15,13 +15,13 @@ static bool is_blank(char c) {
 static bool make_room(rgd_records *r, int64_t bytes) {
     if (r->count < r->starts_capacity && r->text_length + bytes <= r->text_capacity)
         return true;
-    if (rgd_reserve(&r->starts, &r->starts_capacity, r->count + 1, sizeof *r->starts, NULL) ||
-        rgd_reserve(&r->text, &r->text_capacity, r->text_length + bytes, 1, NULL))
+    if (rgd_reserve(&r->starts, &r->starts_capacity, r->count + 1, sizeof *r->starts, nullptr) ||
+        rgd_reserve(&r->text, &r->text_capacity, r->text_length + bytes, 1, nullptr))
         r->out_of_memory = true;
     return !r->out_of_memory;
 }
 
-// An empty field without quotes comes as NULL.
+// An empty field without quotes comes as null.
 static void take_field(void *field, size_t length, void *context) {
     rgd_records *r = context;
     if ((!field && r->separator == RGD_BLANK_RUNS) || !make_room(r, (int64_t)length + 1))
@@ -40,8 +40,7 @@ static void take_field(void *field, size_t length, void *context) {
         r->used = r->count;
 }
 
-static void end_record(int terminator, void *context) {
-    (void)terminator;
+static void end_record(int, void *context) {
     ((rgd_records *)context)->ended = true;
 }
 
@@ -71,11 +70,11 @@ void rgd_records_open(rgd_records *records, FILE *file, const rgd_observer *obse
 void rgd_records_restart(rgd_records *records, char separator) {
     rgd_rewind_lines(&records->lines);
     records->separator = separator;
-    csv_fini(&records->parser, NULL, NULL, NULL);
+    csv_fini(&records->parser, nullptr, nullptr, nullptr);
     csv_set_delim(&records->parser, (unsigned char)separator);
 }
 
-// The first character that is not padding, of the next line that has one; NULL past the last.
+// The first character that is not padding, of the next line that has one; null past the last.
 static rgd_status skip_blank_lines(rgd_records *r, const char **first, rgd_error *error) {
     for (r->blank_line = 0;;) {
         RGD_TRY(rgd_next_line(&r->lines, error));

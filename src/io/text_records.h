@@ -6,7 +6,7 @@
 #include <csv.h>
 
 // As a separator, it stands for any run of spaces and tabs.
-enum { RGD_BLANK_RUNS = ' ' };
+constexpr int RGD_BLANK_RUNS = ' ';
 
 typedef struct {
     rgd_lines lines;

@@ -44,7 +44,7 @@ static const char *mend_if_first(const reader *r) {
     const rgd_records *records = &r->records;
     int64_t numbers = 0;
     for (int64_t i = r->layout.leading; i < records->used; i++)
-        numbers += rgd_parse_decimal(rgd_field(records, i), &(rgd_decimal){0});
+        numbers += rgd_parse_decimal(rgd_field(records, i), &(rgd_decimal){});
     return r->rows > 0 || (r->layout.header_line && numbers >= rgd_max(1, r->columns - 1)) ? ""
            : r->layout.header_line
                ? "; a line that is neither the header nor a row needs '# ' before it"
@@ -54,7 +54,7 @@ static const char *mend_if_first(const reader *r) {
 static rgd_status refuse_field(const reader *r, int64_t field, rgd_error *error) {
     char *text = rgd_field(&r->records, field);
     const char *cause = "is not a number: correct it, or leave out its row or column";
-    switch (rgd_classify_cell(text, &(rgd_decimal){0})) {
+    switch (rgd_classify_cell(text, &(rgd_decimal){})) {
     case RGD_CELL_EMPTY:
         cause = "is empty, so a missing value: fill it in, or leave out its row";
         break;
@@ -161,7 +161,7 @@ static void tell_dropped(const reader *r, const dropped *lines, const char *kind
 }
 
 static bool first_column_counts_rows(const reader *r) {
-    enum { CONVINCING_ROWS = 5 };
+    constexpr int CONVINCING_ROWS = 5;
     const double *values = r->matrix->memory;
     bool counts = r->rows >= CONVINCING_ROWS && r->columns > 1 && (*values == 0 || *values == 1);
     for (int64_t row = 1; counts && row < r->rows; row++)

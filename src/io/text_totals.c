@@ -38,7 +38,9 @@ rgd_status rgd_watch_row(rgd_totals_watch *watch, const rgd_records *records, in
 // A few terms may add up by chance, and so does a series that doubles, where one term is half of
 // the sum. The centre of a symmetric design is the sum of its other points, but is zero.
 static bool is_total(const double *values, int64_t row, int64_t columns) {
-    const double SHOWN_ROUNDING = 0.01, SUM_ROUNDING = 1e-12, LARGEST_SHARE = 0.2;
+    constexpr double SHOWN_ROUNDING = 0.01;
+    constexpr double SUM_ROUNDING = 1e-12;
+    constexpr double LARGEST_SHARE = 0.2;
     const double *totals = values + row * columns;
     bool convincing = false;
     for (int64_t column = 0; column < columns; column++) {

@@ -3,7 +3,7 @@
 
 #include "io/text_records.h"
 
-enum { RGD_FOOT_ROWS = 4 }; // totals may have a few other summaries after them
+constexpr int RGD_FOOT_ROWS = 4; // totals may have a few other summaries after them
 
 // Starts as all zeros.
 typedef struct {

@@ -91,7 +91,7 @@ static rgd_status match_labels(const rgd_array *x, const subject *of_x, rgd_arra
 rgd_status rgd_user_data_load(rgd_user_data *dataset, const rgd_origin *x, const rgd_origin *y,
                               const char *table, const char *label, const rgd_observer *observer,
                               rgd_error *error) {
-    *dataset = (rgd_user_data){0};
+    *dataset = (rgd_user_data){};
     if (!is_given(x))
         return table ? load_table(dataset, table, label, observer, error)
                      : RGD_REFUSE(error, "there are no inputs: give --x or --data");

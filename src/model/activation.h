@@ -40,7 +40,6 @@ SPECIALISED activated rgd_activate_lanes(rgd_activation activation, vector z) {
     if (__builtin_expect(activation.kind != RGD_RELU, 0))
         return activate_each_lane(activation, z);
     const lane_mask open = ~(z <= 0);
-    return (activated){(vector)(open & (lane_mask)z),
-                       (vector)(open & (lane_mask)((vector){0} + 1))};
+    return (activated){(vector)(open & (lane_mask)z), (vector)(open & (lane_mask)((vector){} + 1))};
 }
 #endif

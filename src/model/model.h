@@ -6,8 +6,6 @@
 
 #include "base/portable.h"
 
-#include <stdbool.h>
-
 typedef enum { RGD_RELU, RGD_LEAKY, RGD_ERF, RGD_SQUARE, RGD_ACTIVATION_KINDS } rgd_activation_kind;
 
 typedef struct {
@@ -54,7 +52,8 @@ RGD_SHARED int64_t rgd_parameter_count(const rgd_model *model) {
 // Weights and sums are both kept as columns, one for each unit of each run: `dim` entries, padding
 // up to a whole number of the widest vectors, then the slots. In a column of weights the padding is
 // zero; in a column of sums it means nothing.
-enum { RGD_COLUMN_ALIGNMENT = 16, RGD_SLOT_COUNT = 16 };
+constexpr int RGD_COLUMN_ALIGNMENT = 16;
+constexpr int RGD_SLOT_COUNT = 16;
 
 // Those that are of a whole run count only in the column of its first unit.
 typedef enum {
@@ -66,7 +65,7 @@ typedef enum {
 } rgd_slot_name;
 
 // A pass over the data fills the slots before this one; the rest are for standard errors.
-enum { RGD_PASS_SLOTS = RGD_QUARTIC_ERRORS };
+constexpr int RGD_PASS_SLOTS = RGD_QUARTIC_ERRORS;
 
 RGD_SHARED int64_t rgd_slot(const rgd_model *model, rgd_slot_name name) {
     return rgd_round_up(model->dim, RGD_COLUMN_ALIGNMENT) + name;

@@ -16,7 +16,7 @@ RGD_SHARED int64_t rgd_sample_bytes(rgd_precision precision) {
 }
 
 // A whole vector may be loaded at a row's tail, so this many finite bytes must follow x.
-enum { RGD_INPUT_SLACK = 64 };
+constexpr int RGD_INPUT_SLACK = 64;
 
 // Every pointer is in the back end's memory; x aside, those without a type hold its working
 // precision.

@@ -12,7 +12,7 @@
 #include "population/pair.h"
 #include "random/law.h"
 
-enum { RGD_LAG_LANES = 4 };
+constexpr int RGD_LAG_LANES = 4;
 
 typedef struct {
     rgd_model model;

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define RGD_GAUSSIAN_LAW ((double)INFINITY)
+constexpr double RGD_GAUSSIAN_LAW = (double)INFINITY;
 
 // E Y^2
 static inline double rgd_marginal_variance(double d) {

@@ -3,8 +3,6 @@
 #include "population/marginal.h"
 #include "population/quadrature.h"
 
-#include <stdbool.h>
-
 rgd_unit rgd_unit_of(double d, double norm, double bias) {
     if (norm <= 1e-100 * fabs(bias)) // the offset's square must not overflow
         return (rgd_unit){0, bias, 0, bias > 0, fmax(bias, 0)};

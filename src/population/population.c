@@ -25,7 +25,7 @@ const char *rgd_population_obstacle(const rgd_data_set *data) {
     if (is_smooth(data) && data->law.radius > 0)
         return "erf and square have no formula on the ball: use --inputs gaussian, or --source "
                "auto with many --samples";
-    return NULL;
+    return nullptr;
 }
 
 double rgd_population_bytes(const rgd_data_set *data, int workers) {
@@ -71,7 +71,7 @@ rgd_status rgd_population_open(rgd_population *population, const rgd_data_set *d
 void rgd_population_close(rgd_population *population) {
     rgd_rectifiers_close(&population->rectifiers);
     free(population->workspaces);
-    population->workspaces = NULL;
+    population->workspaces = nullptr;
 }
 
 // |point - teacher| / |teacher| for one unit, with the bias in the units of a weight.

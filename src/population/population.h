@@ -13,7 +13,7 @@ typedef struct {
     double *workspaces;
 } rgd_population;
 
-// Why there is no formula for the problem, and what is nearest to it that has one; or NULL.
+// Why there is no formula for the problem, and what is nearest to it that has one; or null.
 const char *rgd_population_obstacle(const rgd_data_set *data);
 
 // `workers` threads may then evaluate at once. `data` must outlive it. Must be closed, whatever it

@@ -31,7 +31,7 @@ RGD_INLINED rgd_quad_angles rgd_angles_of(const rgd_quad *versine) {
         6.66107313738753120669e-02,  -5.83357013379057348645e-02, 4.97687799461593236017e-02,
         -3.65315727442169155270e-02, 1.62858201153657823623e-02};
     const rgd_quad cosine = 1 - *versine, square = *versine * (2 - *versine);
-    rgd_quad sine = RGD_QUAD_CHOOSE(square < 0, (rgd_quad){0}, square);
+    rgd_quad sine = RGD_QUAD_CHOOSE(square < 0, (rgd_quad){}, square);
     for (int lane = 0; lane < 4; lane++)
         sine[lane] = sqrt(sine[lane]);
 

@@ -5,7 +5,8 @@
 #include <float.h>
 #include <math.h>
 
-enum { PANELS = 8, MAX_DEPTH = 20 };
+constexpr int PANELS = 8;
+constexpr int MAX_DEPTH = 20;
 
 typedef struct {
     double from, to, estimate;

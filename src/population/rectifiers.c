@@ -88,7 +88,7 @@ static void add_term(rgd_expectation *sum, double term) {
 
 // The terms of the pairs within the teacher and its filter of zeros.
 static rgd_expectation sum_teacher(const rgd_rectifiers *r) {
-    rgd_expectation sum = {0};
+    rgd_expectation sum = {};
     for (const rgd_rectifier *one = r->lists + r->student_count, *end = r->lists + r->count;
          one < end; one++)
         for (const rgd_rectifier *other = one; other < end; other++) {
@@ -125,7 +125,7 @@ bool rgd_rectifiers_open(rgd_rectifiers *r, const rgd_data_set *data, int worker
 void rgd_rectifiers_close(rgd_rectifiers *r) {
     free(r->memory);
     free(r->lists);
-    r->memory = NULL, r->lists = NULL;
+    r->memory = nullptr, r->lists = nullptr;
 }
 
 rgd_expectation rgd_sum_rectifiers(const rgd_rectifiers *r, int worker, const double *point,
@@ -147,7 +147,7 @@ rgd_expectation rgd_sum_rectifiers(const rgd_rectifiers *r, int worker, const do
     const int64_t bias = rgd_slot(model, RGD_BIAS), halves = filters_per_unit(model);
     for (int64_t i = 0; i < r->student_count; i++) {
         double *unit = gradient + i / halves * rgd_column_length(model);
-        rgd_lag_sums pair = {0};
+        rgd_lag_sums pair = {};
         for (int64_t j = 0; j < r->count; j++) {
             if (j == i)
                 continue;

@@ -38,9 +38,9 @@ static product of_smooth(rgd_activation g, rgd_activation h, double p, double q,
         return (product){scale * (p * q + c * c), scale * q,
                          q > 0 ? scale * (p - c * c / q) / 2 : 0, 2 * scale * c};
     }
-    _Static_assert(RGD_ACTIVATION_KINDS == 4, "a new activation needs its products here");
+    static_assert(RGD_ACTIVATION_KINDS == 4, "a new activation needs its products here");
     if (g.kind != h.kind)
-        return (product){0};
+        return (product){};
     if (g.kind == RGD_SQUARE)
         return (product){p * q + 2 * c * c, q, p, 4 * c};
     const double across = sqrt(1 + p + q + fmax(0, p * q - c * c)), slope = M_2_PI / across;
@@ -92,9 +92,9 @@ static void add_products(const rgd_lags *lags, network one, int64_t unit, networ
 rgd_expectation rgd_smooth_teacher_part(const rgd_data_set *data) {
     const rgd_lags lags = rgd_lags_of(&data->model, &data->law);
     const network teacher = {&data->teacher_model, data->teacher};
-    rgd_expectation sum = {0};
+    rgd_expectation sum = {};
     for (int64_t unit = 0; unit < teacher.model->units; unit++)
-        add_products(&lags, teacher, unit, teacher, 0.5, 0, &sum, NULL);
+        add_products(&lags, teacher, unit, teacher, 0.5, 0, &sum, nullptr);
     return sum;
 }
 
@@ -102,7 +102,7 @@ rgd_expectation rgd_sum_smooth(const rgd_data_set *data, const double *point, do
     const rgd_model *model = &data->model;
     const rgd_lags lags = rgd_lags_of(model, &data->law);
     const network student = {model, point}, teacher = {&data->teacher_model, data->teacher};
-    rgd_expectation sum = {0};
+    rgd_expectation sum = {};
     memset(gradient, 0, (size_t)rgd_point_length(model) * sizeof *gradient);
     for (int64_t unit = 0; unit < model->units; unit++) {
         const double *w = point + unit * rgd_column_length(model);

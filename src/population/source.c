@@ -12,7 +12,7 @@ typedef struct {
 } exact_source;
 
 int rgd_population_workers(const rgd_backend *backend, const rgd_data_set *data) {
-    const double WORTH_A_THREAD = 0x1p15;
+    constexpr double WORTH_A_THREAD = 0x1p15;
     return rgd_population_work(data) < WORTH_A_THREAD ? 1 : backend->engine.threads;
 }
 

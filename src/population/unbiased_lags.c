@@ -16,7 +16,7 @@ RGD_INLINED void measure_lags(const rgd_lags *lags, const double *w, double inve
     const int64_t dim = lags->model.dim;
     const double *v = lags->teacher;
     const double inverse_n = lags->teacher_norm > 0 ? 1 / lags->teacher_norm : 0;
-    rgd_quad chords = {0};
+    rgd_quad chords = {};
     for (int64_t i = 0; i < dim; i += RGD_LAG_LANES) {
         const rgd_quad chord = RGD_QUAD_AT(w + i) * inverse_a - RGD_QUAD_AT(v + i) * inverse_n;
         chords += chord * chord;
@@ -27,7 +27,7 @@ RGD_INLINED void measure_lags(const rgd_lags *lags, const double *w, double inve
     const rgd_quad scale = inverse_a * (rgd_quad){inverse_a, inverse_n, inverse_n};
     for (int64_t lag = 1; lag <= lags->last; lag++) {
         const int64_t shift = lag * lags->model.stride;
-        rgd_quad own = {0}, ahead = {0}, behind = {0};
+        rgd_quad own = {}, ahead = {}, behind = {};
         for (int64_t i = 0; i < dim - shift; i += RGD_LAG_LANES) {
             own += RGD_QUAD_AT(w + i + shift) * RGD_QUAD_AT(w + i);
             ahead += RGD_QUAD_AT(w + i + shift) * RGD_QUAD_AT(v + i);
@@ -55,7 +55,7 @@ RGD_INLINED void assemble_gradient(const rgd_lags *lags, const double *w, const 
 RGD_CLONED_FOR("avx2")
 static rgd_lag_sums sum_lags(const rgd_lags *lags, const double *point, double *gradient,
                              double *scratch) {
-    rgd_quad *by_lag = (rgd_quad *)scratch, squares = {0}, bends = {0}, sines = {0};
+    rgd_quad *by_lag = (rgd_quad *)scratch, squares = {}, bends = {}, sines = {};
     double *w = (double *)(by_lag + lags->last + 1) + lags->margin;
     for (int64_t i = 0; i < lags->model.dim; i += RGD_LAG_LANES) {
         RGD_QUAD_AT(w + i) = RGD_QUAD_AT(point + i);

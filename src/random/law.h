@@ -5,7 +5,6 @@
 #include "random/shuffle.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 typedef enum {
     RGD_INPUT_STREAM,

@@ -3,11 +3,11 @@
 
 #include "random/law.h"
 
-#define RGD_PHILOX_ROUNDS 10
-#define RGD_PHILOX_MULTIPLIER_0 0xD2511F53U
-#define RGD_PHILOX_MULTIPLIER_1 0xCD9E8D57U
-#define RGD_PHILOX_KEY_STEP_0 0x9E3779B9U
-#define RGD_PHILOX_KEY_STEP_1 0xBB67AE85U
+constexpr int RGD_PHILOX_ROUNDS = 10;
+constexpr uint32_t RGD_PHILOX_MULTIPLIER_0 = 0xD2511F53;
+constexpr uint32_t RGD_PHILOX_MULTIPLIER_1 = 0xCD9E8D57;
+constexpr uint32_t RGD_PHILOX_KEY_STEP_0 = 0x9E3779B9;
+constexpr uint32_t RGD_PHILOX_KEY_STEP_1 = 0xBB67AE85;
 
 // The four words behind entries 4 quad to 4 quad + 3 of a row.
 void rgd_philox(const rgd_law *law, int64_t row, int64_t quad, uint32_t words[4]);

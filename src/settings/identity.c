@@ -40,7 +40,7 @@ static const char *first_difference(json_t *one, const json_t *other) {
         if (!json_equal(value, json_object_get(other, name)))
             return name;
     }
-    return NULL;
+    return nullptr;
 }
 
 rgd_status rgd_match_identity(json_t *saved, const rgd_settings *settings, const char *path,
@@ -58,7 +58,7 @@ rgd_status rgd_match_identity(json_t *saved, const rgd_settings *settings, const
                          error,
                          "%s is not as it was given for %s: give it as before, or use another --out",
                          rgd_spell(changed).text, path)
-                  : RGD_OK;
+                   : RGD_OK;
     json_decref(now);
     return status;
 }

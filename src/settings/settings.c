@@ -38,19 +38,19 @@ rgd_spelling rgd_spell(const char *name) {
 }
 
 const rgd_option *rgd_option_at(size_t index) {
-    return index < (size_t)RGD_LENGTH(ROWS) ? &ROWS[index].option : NULL;
+    return index < (size_t)RGD_LENGTH(ROWS) ? &ROWS[index].option : nullptr;
 }
 
-rgd_settings rgd_default_settings(void) {
-    rgd_settings settings = {0};
+rgd_settings rgd_default_settings() {
+    rgd_settings settings = {};
     FOR_EACH_ROW (row) {
         if (row->option.initial)
-            row->kind->parse(row, row->option.initial, field_of(&settings, row), NULL);
+            row->kind->parse(row, row->option.initial, field_of(&settings, row), nullptr);
     }
     return settings;
 }
 
-rgd_settings *rgd_settings_create(void) {
+rgd_settings *rgd_settings_create() {
     rgd_settings *settings = malloc(sizeof *settings);
     if (settings)
         *settings = rgd_default_settings();
@@ -98,7 +98,7 @@ static rgd_status take_array(rgd_settings *settings, const rgd_option_row *row,
         return array->gpu ? RGD_REFUSE(error, "give it in host memory")
                           : rgd_vector_assign_array(field, array, error);
     row->kind->release(field);
-    *(rgd_origin *)field = (rgd_origin){NULL, *array};
+    *(rgd_origin *)field = (rgd_origin){nullptr, *array};
     return RGD_OK;
 }
 

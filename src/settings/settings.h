@@ -39,7 +39,7 @@ static inline bool rgd_leads(const rgd_settings *settings) {
 }
 
 // The defaults, which own no memory.
-rgd_settings rgd_default_settings(void);
+rgd_settings rgd_default_settings();
 
 // Refuses an option that was given and that `command` would ignore.
 rgd_status rgd_refuse_unused(const rgd_settings *settings, rgd_command command,

@@ -13,7 +13,7 @@
 const char *rgd_scan_number(const char *text, double *number) {
     char *end;
     *number = strtod(text, &end);
-    return end > text && isfinite(*number) ? end + strspn(end, " \t\r\n") : NULL;
+    return end > text && isfinite(*number) ? end + strspn(end, " \t\r\n") : nullptr;
 }
 
 static bool in_range(const rgd_option_row *row, double value) {
@@ -81,7 +81,7 @@ static rgd_status parse_bytes(const rgd_option_row *row, const char *text, void 
     static const char PREFIXES[] = "KMGT";
     double bytes;
     const char *rest = rgd_scan_number(text, &bytes);
-    const char *prefix = rest && *rest ? strchr(PREFIXES, toupper((unsigned char)*rest)) : NULL;
+    const char *prefix = rest && *rest ? strchr(PREFIXES, toupper((unsigned char)*rest)) : nullptr;
     if (prefix)
         bytes *= pow(*++rest == 'B' ? 1000 : 1024, (double)(prefix - PREFIXES + 1));
     const bool ended = rest && (!*rest || !strcmp(rest, "B") || (prefix && !strcmp(rest, "iB")));
@@ -91,9 +91,8 @@ static rgd_status parse_bytes(const rgd_option_row *row, const char *text, void 
     return RGD_OK;
 }
 
-static rgd_status parse_flag(const rgd_option_row *row, const char *text, void *field,
+static rgd_status parse_flag(const rgd_option_row *, const char *text, void *field,
                              rgd_error *error) {
-    (void)row;
     const bool yes = !strcasecmp(text, "true") || !strcmp(text, "1");
     if (!yes && strcasecmp(text, "false") != 0 && strcmp(text, "0") != 0)
         return RGD_REFUSE(error, "give true or false");
@@ -101,12 +100,11 @@ static rgd_status parse_flag(const rgd_option_row *row, const char *text, void *
     return RGD_OK;
 }
 
-static json_t *echo_flag(const rgd_option_row *row, const void *field) {
-    (void)row;
+static json_t *echo_flag(const rgd_option_row *, const void *field) {
     return json_boolean(*(const bool *)field);
 }
 
-// The choice at `place`, which ends at the next '|'; NULL past the last.
+// The choice at `place`, which ends at the next '|'; null past the last.
 static const char *choice_at(const rgd_option_row *row, int place) {
     const char *choice = row->option.argument;
     for (; choice && place > 0; place--)
@@ -147,7 +145,7 @@ static rgd_status parse_activation(const rgd_option_row *row, const char *text, 
     const size_t prefix = strlen(ACTIVATIONS[RGD_LEAKY]);
     bool known = false;
     if (strncmp(text, ACTIVATIONS[RGD_LEAKY], prefix) == 0) {
-        known = parse_real(row, text + prefix, &activation.leak, NULL) == RGD_OK;
+        known = parse_real(row, text + prefix, &activation.leak, nullptr) == RGD_OK;
         activation.kind = activation.leak > 0 ? RGD_LEAKY : RGD_RELU;
     } else {
         for (int kind = 0; kind < RGD_LENGTH(ACTIVATIONS) && !known; kind++)
@@ -160,8 +158,7 @@ static rgd_status parse_activation(const rgd_option_row *row, const char *text, 
     return RGD_OK;
 }
 
-static json_t *echo_activation(const rgd_option_row *row, const void *field) {
-    (void)row;
+static json_t *echo_activation(const rgd_option_row *, const void *field) {
     return json_string(rgd_name_activation(*(const rgd_activation *)field).text);
 }
 
@@ -169,9 +166,8 @@ static void release_path(void *field) {
     free(*(char **)field);
 }
 
-static rgd_status parse_path(const rgd_option_row *row, const char *text, void *field,
+static rgd_status parse_path(const rgd_option_row *, const char *text, void *field,
                              rgd_error *error) {
-    (void)row;
     if (!*text || strncmp(text, "--", 2) == 0) // most likely a forgotten value
         return RGD_REFUSE(error, "its value is missing");
     char *copy = strdup(text);
@@ -182,9 +178,8 @@ static rgd_status parse_path(const rgd_option_row *row, const char *text, void *
     return RGD_OK;
 }
 
-static json_t *echo_path(const rgd_option_row *row, const void *field) {
-    (void)row;
-    json_t *path = json_string(*(char *const *)field); // NULL unless it is UTF-8
+static json_t *echo_path(const rgd_option_row *, const void *field) {
+    json_t *path = json_string(*(char *const *)field); // Null unless it is UTF-8
     return path ? path : json_null();
 }
 
@@ -192,7 +187,7 @@ static rgd_status parse_array(const rgd_option_row *row, const char *text, void 
                               rgd_error *error) {
     rgd_origin *origin = field;
     RGD_TRY(parse_path(row, text, &origin->path, error));
-    origin->array = (rgd_array){0};
+    origin->array = (rgd_array){};
     return RGD_OK;
 }
 
@@ -231,13 +226,13 @@ static void release_texts(void *field) {
         free(texts->at[i]);
 }
 
-const rgd_kind rgd_COUNT_kind = {parse_count, echo_count, NULL};
-const rgd_kind rgd_SAMPLES_kind = {parse_samples, echo_samples, NULL};
-const rgd_kind rgd_REAL_kind = {parse_real, echo_real, NULL};
-const rgd_kind rgd_BYTES_kind = {parse_bytes, echo_real, NULL};
-const rgd_kind rgd_FLAG_kind = {parse_flag, echo_flag, NULL};
-const rgd_kind rgd_CHOICE_kind = {parse_choice, echo_choice, NULL};
-const rgd_kind rgd_ACTIVATION_kind = {parse_activation, echo_activation, NULL};
+const rgd_kind rgd_COUNT_kind = {parse_count, echo_count, nullptr};
+const rgd_kind rgd_SAMPLES_kind = {parse_samples, echo_samples, nullptr};
+const rgd_kind rgd_REAL_kind = {parse_real, echo_real, nullptr};
+const rgd_kind rgd_BYTES_kind = {parse_bytes, echo_real, nullptr};
+const rgd_kind rgd_FLAG_kind = {parse_flag, echo_flag, nullptr};
+const rgd_kind rgd_CHOICE_kind = {parse_choice, echo_choice, nullptr};
+const rgd_kind rgd_ACTIVATION_kind = {parse_activation, echo_activation, nullptr};
 const rgd_kind rgd_PATH_kind = {parse_path, echo_path, release_path};
 const rgd_kind rgd_ARRAY_kind = {parse_array, echo_array, release_array};
 const rgd_kind rgd_TEXTS_kind = {parse_texts, echo_texts, release_texts};

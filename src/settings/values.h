@@ -35,7 +35,7 @@ typedef struct {
     rgd_vector each;
 } rgd_per_unit;
 
-enum { RGD_MAX_TEXTS = 8 };
+constexpr int RGD_MAX_TEXTS = 8;
 
 // An option that may be repeated.
 typedef struct {
@@ -90,6 +90,6 @@ typedef struct {
 } rgd_activation_name;
 rgd_activation_name rgd_name_activation(rgd_activation activation);
 
-// Reads a finite number, and returns what follows it and its trailing spaces; NULL if there is
+// Reads a finite number, and returns what follows it and its trailing spaces; null if there is
 // none.
 const char *rgd_scan_number(const char *text, double *number);

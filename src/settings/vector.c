@@ -70,7 +70,7 @@ static rgd_status parse_law(rgd_vector_form form, const char *text, rgd_vector *
     rgd_vector law = {.form = form};
     const char *rest = rgd_scan_number(text, &law.a);
     if (form == RGD_UNIFORM)
-        rest = rest && *rest == ':' ? rgd_scan_number(rest + 1, &law.b) : NULL;
+        rest = rest && *rest == ':' ? rgd_scan_number(rest + 1, &law.b) : nullptr;
     const bool ordered = form == RGD_UNIFORM ? law.a <= law.b : law.a >= 0;
     if (!rest || *rest || !ordered || !is_modest(law.a) || !is_modest(law.b))
         return RGD_REFUSE(error, "write %s%s, of size up to %g", LAWS[form],
@@ -113,9 +113,8 @@ static rgd_status parse_list_or_file(const char *text, rgd_vector *vector, rgd_e
     return status;
 }
 
-static rgd_status parse_vector(const rgd_option_row *row, const char *text, void *field,
+static rgd_status parse_vector(const rgd_option_row *, const char *text, void *field,
                                rgd_error *error) {
-    (void)row;
     if (strcmp(text, "orthonormal") == 0) {
         release_vector(field);
         *(rgd_vector *)field = (rgd_vector){.form = RGD_ORTHONORMAL, .a = 1};
@@ -131,8 +130,7 @@ static json_t *echo_values(const rgd_vector *vector) {
     return rgd_json_rows(vector->values, vector->rows, vector->count / rgd_max(1, vector->rows));
 }
 
-static json_t *echo_vector(const rgd_option_row *row, const void *field) {
-    (void)row;
+static json_t *echo_vector(const rgd_option_row *, const void *field) {
     const rgd_vector *vector = field;
     if (vector->form == RGD_UNSET)
         return json_null();
@@ -151,7 +149,7 @@ static void release_per_unit(void *field) {
 
 static rgd_status parse_per_unit(const rgd_option_row *row, const char *text, void *field,
                                  rgd_error *error) {
-    rgd_per_unit value = {0};
+    rgd_per_unit value = {};
     const bool several = strchr(text, ',');
     RGD_TRY(several ? parse_list_or_file(text, &value.each, error)
                     : rgd_REAL_kind.parse(row, text, &value.all, error));

@@ -19,7 +19,7 @@ else()
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
         set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
     endif()
-    set(CMAKE_CUDA_STANDARD 17)
+    set(CMAKE_CUDA_STANDARD 20) # the newest that nvcc takes
     set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
     enable_language(CUDA)
     message(STATUS "relugd: building with CUDA ${CUDAToolkit_VERSION}")

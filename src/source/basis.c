@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-enum { MOST_SLAB_VECTORS = 64, SLAB_BYTES = 1 << 30 };
+constexpr int MOST_SLAB_VECTORS = 64;
+constexpr int SLAB_BYTES = 1 << 30;
 
 rgd_basis rgd_basis_open(rgd_backend *backend, int64_t entries, int64_t most) {
     const int64_t length = rgd_round_up(entries, RGD_COLUMN_ALIGNMENT);
@@ -39,14 +40,14 @@ void *rgd_basis_append(rgd_basis *basis) {
         char **slabs = realloc(basis->slabs, (size_t)(basis->slab_count + 1) * sizeof *slabs);
         if (!slabs) {
             rgd_describe(&backend->failure, RGD_FAILURE, "out of memory");
-            return NULL;
+            return nullptr;
         }
         basis->slabs = slabs;
         slabs[basis->slab_count++] = backend->ops->allocate(
             backend, rgd_bytes(backend, basis->slab_vectors * basis->length));
     }
     if (rgd_backend_failed(backend))
-        return NULL;
+        return nullptr;
     char *vector = rgd_basis_vector(basis, basis->count++);
     backend->ops->clear(backend, vector + rgd_bytes(backend, basis->length - RGD_COLUMN_ALIGNMENT),
                         rgd_bytes(backend, RGD_COLUMN_ALIGNMENT));

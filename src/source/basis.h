@@ -18,7 +18,7 @@ typedef struct {
 rgd_basis rgd_basis_open(rgd_backend *backend, int64_t entries, int64_t most);
 void rgd_basis_close(rgd_basis *basis);
 
-// Adds a vector, whose entries the caller then fills. NULL on failure.
+// Adds a vector, whose entries the caller then fills. Null on failure.
 void *rgd_basis_append(rgd_basis *basis);
 void *rgd_basis_vector(const rgd_basis *basis, int64_t index);
 

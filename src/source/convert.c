@@ -53,7 +53,9 @@ static bool narrow(const rgd_conversion *how, const double *values, int64_t coun
 
 // Few enough to stay in cache; but where columns lie together, whole cache lines of each.
 static int64_t rows_at_once(const rgd_array *array) {
-    enum { CACHED_ENTRIES = 1 << 14, MOST_ENTRIES = 1 << 20, COLUMN_ROWS = 256 };
+    constexpr int CACHED_ENTRIES = 1 << 14;
+    constexpr int MOST_ENTRIES = 1 << 20;
+    constexpr int COLUMN_ROWS = 256;
     const int64_t least =
         rgd_is_by_columns(array) ? rgd_clamp(MOST_ENTRIES / array->columns, 1, COLUMN_ROWS) : 1;
     return rgd_max(least, CACHED_ENTRIES / array->columns);
@@ -66,8 +68,7 @@ typedef struct {
     atomic_bool *rounded, *out_of_memory;
 } conversion_job;
 
-static void convert_share(const void *context, rgd_range rows, int thread) {
-    (void)thread;
+static void convert_share(const void *context, rgd_range rows, int) {
     const conversion_job *job = context;
     const rgd_conversion *how = job->how;
     const rgd_array *array = &how->matrix->array;
@@ -92,7 +93,7 @@ static void convert_share(const void *context, rgd_range rows, int thread) {
 }
 
 bool rgd_convert(rgd_backend *backend, const rgd_conversion *how, rgd_range rows, void *to) {
-    enum { ENTRY_WORK = 8 }; // entries of a pass
+    constexpr int ENTRY_WORK = 8; // entries of a pass
     atomic_bool rounded = false, out_of_memory = false;
     const conversion_job job = {how, rows.first, to, &rounded, &out_of_memory};
     rgd_share_out(backend, rows.count, ENTRY_WORK * rows.count * how->matrix->array.columns,

@@ -40,8 +40,8 @@ void rgd_generate(rgd_generator *generator, const rgd_shuffle *order, int64_t fi
         law.order = *order;
     const bool in_place = data->supply && x == rgd_supplied_row(data->supply, first_row);
     if (data->supply)
-        rgd_deliver(&generator->courier, order, first_row, rows, in_place ? NULL : x,
-                    rgd_teacher_labels(data) ? NULL : y);
+        rgd_deliver(&generator->courier, order, first_row, rows, in_place ? nullptr : x,
+                    rgd_teacher_labels(data) ? nullptr : y);
     else
         backend->ops->draw(backend, &law, first_row, rows, heights, x);
     if (!in_place)
@@ -51,8 +51,8 @@ void rgd_generate(rgd_generator *generator, const rgd_shuffle *order, int64_t fi
         return;
     rgd_begin_labels(&generator->noise, order, first_row, rows, y);
     const rgd_pass pass = {
-        data->teacher_model, rows, x, y, data->teacher_model.units, generator->teacher,
-        generator->sums,     NULL};
+        data->teacher_model, rows,   x, y, data->teacher_model.units, generator->teacher,
+        generator->sums,     nullptr};
     rgd_label_pass(backend, &pass, &generator->scratch);
 }
 
@@ -60,7 +60,7 @@ rgd_status rgd_fetch_label_totals(const rgd_noise *noise, const rgd_model *model
                                   const double *sums, rgd_label_totals *totals, rgd_error *error) {
     rgd_backend *backend = noise->backend;
     const double noise_energy = rgd_noise_energy(noise);
-    double slots[RGD_PASS_SLOTS] = {0};
+    double slots[RGD_PASS_SLOTS] = {};
     if (sums)
         backend->ops->copy(backend, slots, sums + rgd_slot(model, RGD_BIAS), sizeof slots);
     RGD_TRY(rgd_backend_finish(backend, error));
@@ -90,7 +90,7 @@ rgd_status rgd_stream_samples(rgd_backend *backend, const rgd_data_set *data, in
     rgd_status status = rgd_backend_finish(backend, error);
     for (int64_t done = 0; done < data->samples && status == RGD_OK; done += block_rows) {
         const int64_t rows = rgd_min(block_rows, data->samples - done);
-        rgd_generate(&generator, NULL, first_row + done, rows, NULL, x, y);
+        rgd_generate(&generator, nullptr, first_row + done, rows, nullptr, x, y);
         status = sink(context, done, rows, x, y, error);
     }
     if (status == RGD_OK)

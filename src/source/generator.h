@@ -9,7 +9,7 @@ typedef struct {
     rgd_model model;
     rgd_law law;
     int64_t samples;
-    double *teacher;          // a point, in host memory; NULL if none is known
+    double *teacher;          // a point, in host memory; null if none is known
     rgd_model teacher_model;  // differs at most in its activation, and its units: none if unknown
     double noise;             // its standard deviation
     const rgd_supply *supply; // optional; of the law, only the length and the rounding then count

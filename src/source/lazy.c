@@ -33,7 +33,7 @@ static double rescale_query(const rgd_lazy_side *side, double *length) {
         const double factor = *length < 0x1p-30 ? 0x1p40 : *length > 0x1p50 ? 0x1p-40 : 1;
         if (factor == 1 || tries == 3)
             return scale;
-        backend->ops->blend(backend, side->query, factor, NULL, 0, side->directions.entries);
+        backend->ops->blend(backend, side->query, factor, nullptr, 0, side->directions.entries);
         scale *= factor;
     }
 }
@@ -72,9 +72,9 @@ static void add_direction(rgd_lazy *lazy, rgd_lazy_side *side, const rgd_lazy_si
         return;
     backend->ops->copy(backend, direction, side->query,
                        rgd_bytes(backend, side->directions.entries));
-    backend->ops->blend(backend, direction, 1 / length, NULL, 0, side->directions.entries);
+    backend->ops->blend(backend, direction, 1 / length, nullptr, 0, side->directions.entries);
     const rgd_law law = {lazy->data->law.seed, RGD_LAZY_STREAM, side->images.entries, 0};
-    backend->ops->draw(backend, &law, lazy->draws++, 1, NULL, image);
+    backend->ops->draw(backend, &law, lazy->draws++, 1, nullptr, image);
 
     rgd_basis_project(&other->images, direction, known);
     rgd_basis_project(&other->directions, image, drawn);
@@ -128,7 +128,7 @@ static void begin_set(rgd_lazy *lazy, int64_t set) {
     lazy->set = set;
     lazy->of_weights.directions.count = lazy->of_weights.images.count = 0;
     lazy->of_patches.directions.count = lazy->of_patches.images.count = 0;
-    rgd_begin_labels(&lazy->noise, NULL, set * data->samples, data->samples, lazy->y);
+    rgd_begin_labels(&lazy->noise, nullptr, set * data->samples, data->samples, lazy->y);
     find_residuals(lazy, &data->teacher_model, lazy->teacher, lazy->label_sums, lazy->y);
 }
 
@@ -146,7 +146,7 @@ static void evaluate(rgd_source *source, rgd_pass query) {
         if (column % units == 0)
             find_residuals(lazy, &source->model,
                            (const char *)query.weights + rgd_bytes(backend, column * length), sums,
-                           NULL);
+                           nullptr);
         backend->ops->copy(backend, lazy->of_patches.query, lazy->z + column % units * z_bytes,
                            z_bytes);
         const double *along = express(lazy, &lazy->of_patches, &lazy->of_weights);

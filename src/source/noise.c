@@ -1,10 +1,11 @@
 #include "source/noise.h"
 
-enum { COLUMN = RGD_COLUMN_ALIGNMENT + RGD_SLOT_COUNT };
+constexpr int COLUMN = RGD_COLUMN_ALIGNMENT + RGD_SLOT_COUNT;
 
 rgd_noise rgd_noise_open(rgd_backend *backend, uint64_t seed, double deviation) {
     return (rgd_noise){backend, seed, deviation,
-                       deviation > 0 ? rgd_allocate_zeros(backend, COLUMN * sizeof(double)) : NULL};
+                       deviation > 0 ? rgd_allocate_zeros(backend, COLUMN * sizeof(double))
+                                     : nullptr};
 }
 
 void rgd_noise_close(rgd_noise *noise) {
@@ -20,9 +21,9 @@ void rgd_begin_labels(rgd_noise *noise, const rgd_shuffle *order, int64_t first_
         return;
     }
     const rgd_law law = {noise->seed, RGD_NOISE_STREAM, 1,
-                         .order = order ? *order : (rgd_shuffle){0}};
-    backend->ops->draw(backend, &law, first_row, rows, NULL, y);
-    backend->ops->blend(backend, y, -noise->deviation, NULL, 0, rows);
+                         .order = order ? *order : (rgd_shuffle){}};
+    backend->ops->draw(backend, &law, first_row, rows, nullptr, y);
+    backend->ops->blend(backend, y, -noise->deviation, nullptr, 0, rows);
 
     // The noise's squares are the errors of a neuron that is zero.
     const int64_t bytes = rgd_bytes(backend, COLUMN + rows);
@@ -31,7 +32,7 @@ void rgd_begin_labels(rgd_noise *noise, const rgd_shuffle *order, int64_t first_
         return;
     backend->ops->clear(backend, zeros, bytes);
     const rgd_pass silent = {rgd_single_neuron(1), rows, y, y, 1, zeros, noise->sums};
-    backend->ops->residual(backend, &silent, zeros + rgd_bytes(backend, COLUMN), NULL);
+    backend->ops->residual(backend, &silent, zeros + rgd_bytes(backend, COLUMN), nullptr);
 }
 
 double rgd_noise_energy(const rgd_noise *noise) {
@@ -40,7 +41,7 @@ double rgd_noise_energy(const rgd_noise *noise) {
         noise->backend->ops->copy(noise->backend, &energy,
                                   noise->sums + RGD_COLUMN_ALIGNMENT + RGD_SQUARED_ERRORS,
                                   sizeof energy);
-        rgd_backend_finish(noise->backend, NULL);
+        rgd_backend_finish(noise->backend, nullptr);
     }
     return energy;
 }

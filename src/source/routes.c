@@ -1,6 +1,8 @@
 #include "source/routes.h"
 
-enum { BLOCK_ENTRIES = 1 << 21, MATRIX_BLOCK_ROWS = 1 << 15, WIDENED_ENTRIES = 1 << 25 };
+constexpr int BLOCK_ENTRIES = 1 << 21;
+constexpr int MATRIX_BLOCK_ROWS = 1 << 15;
+constexpr int WIDENED_ENTRIES = 1 << 25;
 
 typedef enum { GRADIENT, SPREAD, LABELS } goal;
 
@@ -19,7 +21,9 @@ static void general_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch
 
     for (int64_t first = 0; first < pass->rows && z; first += block_rows) {
         const rgd_pass block = rgd_some_rows(backend, *pass, first, block_rows);
-        void *errors = wanted == SPREAD ? z + z_bytes : wanted == LABELS ? (void *)block.y : NULL;
+        void *errors = wanted == SPREAD   ? z + z_bytes
+                       : wanted == LABELS ? (void *)block.y
+                                          : nullptr;
 
         backend->ops->project(backend, &block, z);
         backend->ops->residual(backend, &block, z, errors);
@@ -64,7 +68,7 @@ void rgd_moment_pass(rgd_backend *backend, const rgd_pass *pass, rgd_scratch *sc
         if (fuses && backend->ops->fused_pass(backend, &flat))
             continue;
         backend->ops->project(backend, &block, zeros + label_bytes);
-        backend->ops->residual(backend, &flat, zeros + label_bytes, NULL);
+        backend->ops->residual(backend, &flat, zeros + label_bytes, nullptr);
         backend->ops->accumulate(backend, &block, zeros + label_bytes);
     }
 }

@@ -8,7 +8,7 @@
 static void destroy(rgd_source *source) {
     rgd_sampled *sampled = (rgd_sampled *)source;
     rgd_backend *backend = source->backend;
-    void *const held[] = {sampled->borrowed ? NULL : sampled->x,
+    void *const held[] = {sampled->borrowed ? nullptr : sampled->x,
                           sampled->y,
                           sampled->packed,
                           sampled->block_x.memory,
@@ -55,7 +55,7 @@ static rgd_sampled *create(rgd_backend *backend, const rgd_data_set *data,
     const int64_t samples = data->samples;
     rgd_sampled *sampled = malloc(sizeof *sampled);
     if (!sampled)
-        return NULL;
+        return nullptr;
     const rgd_range rows = rgd_share(schedule, samples);
     const double per_step = (double)(schedule->batch ? schedule->batch : samples);
     const int64_t row_bytes = rgd_x_bytes(backend, rgd_input_length(model));
@@ -71,7 +71,7 @@ static rgd_sampled *create(rgd_backend *backend, const rgd_data_set *data,
         .source = {.evaluate = rgd_sampled_evaluate,
                    .spread = rgd_sampled_spread,
                    .moment = rgd_sampled_moment,
-                   .with_samples = one_pass ? rgd_kept_rows : NULL,
+                   .with_samples = one_pass ? rgd_kept_rows : nullptr,
                    .destroy = destroy,
                    .backend = backend,
                    .model = *model,

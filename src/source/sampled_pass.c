@@ -29,7 +29,7 @@ static rgd_pass on_block(rgd_sampled *sampled, rgd_pass query, int64_t rows_left
     const int64_t length = rgd_input_length(&sampled->source.model);
     query.model = sampled->source.model;
     query.rows = rgd_block_rows(backend, length, rows_left);
-    query.packed = NULL;
+    query.packed = nullptr;
     query.y = rgd_reserve(backend, &sampled->block_y, rgd_bytes(backend, query.rows));
     query.x = rgd_reserve(backend, &sampled->block_x,
                           rgd_x_bytes(backend, query.rows * length) + RGD_INPUT_SLACK);
@@ -45,7 +45,8 @@ rgd_pass rgd_sampled_fill(rgd_sampled *sampled, int64_t first) {
     const rgd_model *model = &sampled->source.model;
     const int64_t length = rgd_input_length(model), kept = sampled->passable;
     int64_t rows;
-    void *x, *y = first < sampled->labelled ? (char *)sampled->y + rgd_bytes(backend, first) : NULL;
+    void *x,
+        *y = first < sampled->labelled ? (char *)sampled->y + rgd_bytes(backend, first) : nullptr;
     if (first < kept) {
         // Enough to keep a GPU busy; on a CPU, few enough to be labelled from cache.
         const int64_t work = rgd_max(length, model->patches * model->dim);
@@ -53,10 +54,10 @@ rgd_pass rgd_sampled_fill(rgd_sampled *sampled, int64_t first) {
                                    : rgd_block_rows(backend, length, kept - first);
         x = (char *)sampled->x + rgd_x_bytes(backend, first * length);
     } else {
-        const rgd_pass block = on_block(sampled, (rgd_pass){0}, sampled->rows.count - first);
+        const rgd_pass block = on_block(sampled, (rgd_pass){}, sampled->rows.count - first);
         rows = block.rows, x = (void *)block.x, y = y ? y : (void *)block.y;
     }
-    rgd_generate(&sampled->generator, NULL, first_row(sampled) + first, rows, NULL, x, y);
+    rgd_generate(&sampled->generator, nullptr, first_row(sampled) + first, rows, nullptr, x, y);
     return (rgd_pass){*model, rows, x, y};
 }
 
@@ -79,8 +80,8 @@ static void take_other_rows(rgd_sampled *sampled, rgd_pass query, route *take) {
         const bool labelled = done < sampled->labelled;
         if (query.heights)
             block.heights = (char *)query.heights + rgd_bytes(backend, done);
-        rgd_generate(&sampled->generator, NULL, first_row(sampled) + done, block.rows,
-                     block.heights, (void *)block.x, labelled ? NULL : (void *)block.y);
+        rgd_generate(&sampled->generator, nullptr, first_row(sampled) + done, block.rows,
+                     block.heights, (void *)block.x, labelled ? nullptr : (void *)block.y);
         if (labelled)
             block.y = (char *)sampled->y + rgd_bytes(backend, done);
 
@@ -113,7 +114,8 @@ static void take_batch(rgd_sampled *sampled, rgd_pass query, route *take) {
                                  sampled->y, (void *)block.y);
             backend->ops->clear(backend, x + block.rows * row_bytes, RGD_INPUT_SLACK);
         } else {
-            rgd_generate(&sampled->generator, &order, place, block.rows, NULL, x, (void *)block.y);
+            rgd_generate(&sampled->generator, &order, place, block.rows, nullptr, x,
+                         (void *)block.y);
         }
         take(backend, &block, &sampled->scratch);
         done += block.rows;
@@ -143,7 +145,7 @@ static const void *packed_rows(rgd_sampled *sampled) {
     const rgd_schedule *schedule = &sampled->schedule;
     if (!sampled->packed && backend->ops->pack && backend->engine.route == RGD_ROUTE_FUSED &&
         !schedule->batch && !schedule->fresh_every && !schedule->sleeps) {
-        const rgd_pass kept = rgd_kept_rows(&sampled->source, (rgd_pass){0});
+        const rgd_pass kept = rgd_kept_rows(&sampled->source, (rgd_pass){});
         sampled->packed = backend->ops->pack(backend, &kept);
     }
     return sampled->packed;

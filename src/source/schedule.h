@@ -4,8 +4,6 @@
 #include "base/portable.h"
 #include "base/range.h"
 
-#include <stdbool.h>
-
 // All zeros is plain descent on one fixed set, in one process, with nothing kept.
 typedef struct {
     int64_t batch;       // samples a step; 0 for the whole set

@@ -24,7 +24,7 @@ static void add_up(shared_source *shared, const rgd_pass *query) {
     const int64_t count = query->columns * rgd_column_length(&shared->source.model);
     backend->ops->copy(backend, shared->buffer, query->sums, count * (int)sizeof(double));
     shared->buffer[count] = shared->wants_to_stop;
-    if (rgd_backend_finish(backend, NULL) != RGD_OK ||
+    if (rgd_backend_finish(backend, nullptr) != RGD_OK ||
         rgd_team_sum(&shared->team, shared->buffer, count + 1, &backend->failure) != RGD_OK)
         return;
     shared->agreed_to_stop = shared->buffer[count] > 0;
@@ -49,8 +49,7 @@ static void moment(rgd_source *source, rgd_pass query) {
     add_up(shared, &query);
 }
 
-static rgd_stop halt(rgd_source *source, rgd_pass next, bool cancelled) {
-    (void)next;
+static rgd_stop halt(rgd_source *source, rgd_pass, bool cancelled) {
     shared_source *shared = (shared_source *)source;
     shared->wants_to_stop |= cancelled;
     return shared->agreed_to_stop ? RGD_STOP_INTERRUPTED : RGD_RUNNING;
@@ -72,7 +71,7 @@ rgd_status rgd_share_source(rgd_source **source, const rgd_team *team, int64_t r
     shared->team = *team;
     shared->source = *mine;
     shared->source.evaluate = evaluate, shared->source.spread = spread,
-    shared->source.with_samples = NULL;
+    shared->source.with_samples = nullptr;
     shared->source.moment = moment, shared->source.halt = halt, shared->source.destroy = destroy;
     *source = &shared->source;
 

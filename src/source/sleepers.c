@@ -6,8 +6,8 @@ rgd_sleepers rgd_sleepers_open(rgd_backend *backend, const rgd_model *model, int
     const int64_t each = rgd_bytes(backend, rgd_round_up(rows, RGD_COLUMN_ALIGNMENT));
     char *memory = rgd_allocate_zeros(backend, column + 2 * each);
     if (!memory)
-        return (rgd_sleepers){0};
-    return (rgd_sleepers){*model, rows, NULL, memory, memory + column, memory + column + each};
+        return (rgd_sleepers){};
+    return (rgd_sleepers){*model, rows, nullptr, memory, memory + column, memory + column + each};
 }
 
 void rgd_sleepers_close(rgd_backend *backend, rgd_sleepers *sleepers) {
@@ -23,7 +23,7 @@ void rgd_measure_sleepers(rgd_backend *backend, rgd_sleepers *sleepers, int64_t 
 
 void *rgd_rouse(rgd_backend *backend, rgd_sleepers *sleepers, const rgd_pass *query) {
     if (!sleepers->heights || query->columns > 1)
-        return NULL;
+        return nullptr;
     sleepers->weights = query->weights;
     backend->ops->raise_heights(backend, sleepers);
     backend->ops->copy(backend, sleepers->last_weights, sleepers->weights,

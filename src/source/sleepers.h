@@ -12,5 +12,5 @@ void rgd_measure_sleepers(rgd_backend *backend, rgd_sleepers *sleepers, int64_t 
                           const rgd_pass *part);
 
 // Before a pass over all the rows: raises the heights for its weights, which may be any. Returns
-// them, or NULL if the pass is one that reads every row.
+// them, or null if the pass is one that reads every row.
 void *rgd_rouse(rgd_backend *backend, rgd_sleepers *sleepers, const rgd_pass *query);

@@ -8,10 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { INSPECTED_ROWS = 1 << 17, PIECE_BYTES = 16 << 20 };
+constexpr int INSPECTED_ROWS = 1 << 17;
+constexpr int PIECE_BYTES = 16 << 20;
 
 // Less is copied: that takes no time, and a copy has slack behind it.
-enum { WORTH_BORROWING = 1 << 18 };
+constexpr int WORTH_BORROWING = 1 << 18;
 
 rgd_precision rgd_precision_of(const rgd_array *array) {
     if (array->kind == RGD_BFLOAT)
@@ -52,7 +53,7 @@ static void convert(rgd_courier *courier, bool labels, int64_t first, int64_t ro
     rgd_backend *backend = courier->backend;
     const rgd_supply *supply = courier->supply;
     const rgd_conversion how = {
-        labels ? &supply->data.y : &supply->data.x, labels || !supply->scales ? NULL : supply,
+        labels ? &supply->data.y : &supply->data.x, labels || !supply->scales ? nullptr : supply,
         labels ? rgd_bytes(backend, 1) : rgd_x_bytes(backend, 1), courier->bf16 && !labels};
     bool *rounded = labels ? &courier->rounded_labels : &courier->rounded_inputs;
     const bool uploads = rgd_is_gpu(backend);
@@ -101,7 +102,7 @@ rgd_status rgd_check_values(const char *name, const rgd_array *array, const doub
         char place[64], column[sizeof(rgd_excerpt_text) + 20] = "";
         snprintf(place, sizeof place, *name == 'y' ? "%ld" : "%ld, %ld", first_row + i / columns,
                  i % columns);
-        const char *heading = array->names ? array->names[i % columns] : NULL;
+        const char *heading = array->names ? array->names[i % columns] : nullptr;
         if (heading)
             snprintf(column, sizeof column, ", in the column '%s',",
                      rgd_excerpt(heading, strlen(heading)).text);

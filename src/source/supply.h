@@ -18,7 +18,7 @@ typedef struct rgd_supply {
 } rgd_supply;
 
 static inline bool rgd_has_labels(const rgd_supply *supply) {
-    return supply->data.y.array.values != NULL;
+    return supply->data.y.array.values != nullptr;
 }
 
 // The narrowest precision that holds every value of the array's type.
@@ -46,7 +46,7 @@ typedef struct {
 } rgd_courier;
 
 // Queues copies of the rows that `order` puts at places `first` and on. Either of x and y may be
-// NULL.
+// Null.
 void rgd_deliver(rgd_courier *courier, const rgd_shuffle *order, int64_t first, int64_t rows,
                  void *x, void *y);
 

@@ -5,21 +5,20 @@ static rgd_case neuron(int64_t dim, int64_t rows, int64_t columns) {
 }
 
 // Every tail of a row, and of a block of rows.
-enum { TAILS = 70 };
+constexpr int TAILS = 70;
 
-static rgd_case row_tail(int i, int64_t largest) {
-    (void)largest;
+static rgd_case row_tail(int i, int64_t) {
     return neuron(i + 1, i % 7 == 0 ? 1 : 37, 1);
 }
 
-static rgd_case block_tail(int i, int64_t largest) {
-    (void)largest;
+static rgd_case block_tail(int i, int64_t) {
     return neuron(i % 2 ? 5 : 36, i + 1, 1);
 }
 
 // Size classes change at powers of two. Rows a multiple of 4 long are loaded in another way.
 static const int NEAR_POWER[] = {-1, 0, 1, 4};
-enum { POWERS = 9, NEIGHBOURS = RGD_LENGTH(NEAR_POWER) };
+constexpr int POWERS = 9;
+constexpr int NEIGHBOURS = RGD_LENGTH(NEAR_POWER);
 
 static rgd_case class_edge(int i, int64_t largest) {
     const int64_t dim = (128 << i / NEIGHBOURS) + NEAR_POWER[i % NEIGHBOURS];
@@ -42,8 +41,7 @@ static rgd_case tall(int i, int64_t largest) {
 }
 
 // Whole groups for the kernel of many columns, and rows left over.
-static rgd_case many_columns(int i, int64_t largest) {
-    (void)largest;
+static rgd_case many_columns(int i, int64_t) {
     return neuron(i % 2 ? 129 : 1100, 100 + i, 9 + i);
 }
 
@@ -69,7 +67,7 @@ static const int NETWORKS[][5] = {
     {20, 1, 20, 35, 1},  {6, 9, 2, 1, 2},       {6, 9, 2, 3, 2},       {40, 3, 40, 2, 2},
     {600, 1, 600, 3, 4}, {200, 1, 200, 9, 1},   {150, 4, 160, 3, 2},   {4104, 1, 4104, 2, 1}};
 static const rgd_activation ACTIVATIONS[] = {{RGD_RELU}, {RGD_LEAKY, 0.2}, {RGD_ERF}, {RGD_SQUARE}};
-enum { KINDS = RGD_LENGTH(ACTIVATIONS) };
+constexpr int KINDS = RGD_LENGTH(ACTIVATIONS);
 
 static rgd_case network(int i, int64_t largest) {
     const int *size = NETWORKS[i / KINDS];

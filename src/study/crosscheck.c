@@ -80,7 +80,8 @@ static rgd_status steer_clear_of_kinks(comparison *c, rgd_error *error) {
         return RGD_NO_MEMORY(error);
     for (int64_t column = 0; column < c->shape->runs * model->units; column++) {
         double *point = c->points + column * rgd_column_length(model);
-        const rgd_pass pass = {*model, stored->rows.count, stored->x, NULL, 1, point, NULL, NULL};
+        const rgd_pass pass = {*model, stored->rows.count, stored->x, nullptr, 1, point, nullptr,
+                               nullptr};
         c->reference->ops->project(c->reference, &pass, z);
         int64_t kinks = 0;
         for (int64_t i = 0; i < patches; i++)
@@ -161,7 +162,7 @@ static rgd_status take_means_after_sleep(const comparison *c, rgd_backend *backe
     const int64_t bias = rgd_slot(&data->model, RGD_BIAS);
     rgd_source *source;
     RGD_TRY(rgd_sampled_open(backend, data,
-                             &(rgd_schedule){.kept = data->samples / 2, .sleeps = true}, NULL,
+                             &(rgd_schedule){.kept = data->samples / 2, .sleeps = true}, nullptr,
                              &source, error));
     double *nearby = memcpy(c->actual.means, c->points,
                             (size_t)rgd_column_length(&data->model) * sizeof *nearby);
@@ -181,7 +182,7 @@ static answer allocate_answer(const rgd_case *shape) {
     const int64_t sums = shape->runs * rgd_point_length(&shape->model);
     double *x = malloc((size_t)(entries + shape->rows + 2 * sums) * sizeof *x);
     if (!x)
-        return (answer){0};
+        return (answer){};
     return (answer){x, x + entries, x + entries + shape->rows, x + entries + shape->rows + sums};
 }
 
@@ -189,7 +190,7 @@ static rgd_status compare_pass(comparison *c, rgd_candidate *candidates, int cou
                                rgd_error *error) {
     RGD_TRY(pose(c->shape, &c->problem, error));
     RGD_TRY(rgd_reference_open(&c->reference, error));
-    RGD_TRY(rgd_stored_draw(c->reference, &c->problem.data, NULL, &c->source, error));
+    RGD_TRY(rgd_stored_draw(c->reference, &c->problem.data, nullptr, &c->source, error));
     c->points = rgd_problem_draw_starts(&c->problem, 1);
     if (!c->points || !c->expected.x || !c->actual.x)
         return RGD_NO_MEMORY(error);
@@ -199,7 +200,7 @@ static rgd_status compare_pass(comparison *c, rgd_candidate *candidates, int cou
         if (!takes_part(candidate, c->shape))
             continue;
         rgd_source *source;
-        RGD_TRY(rgd_stored_draw(candidate->backend, &c->problem.data, NULL, &source, error));
+        RGD_TRY(rgd_stored_draw(candidate->backend, &c->problem.data, nullptr, &source, error));
         const rgd_status status = take_answer(c, source, &c->actual, error);
         rgd_source_destroy(source);
         RGD_TRY(status);
@@ -235,17 +236,17 @@ static rgd_status train_on(rgd_backend *backend, rgd_problem *problem, rgd_train
     RGD_TRY(rgd_problem_adopt_engine(problem, &backend->engine, error));
     // The next back end may be of another kind.
     problem->settings.isa = RGD_ISA_AUTO, problem->settings.threads = 0;
-    RGD_TRY(rgd_stored_draw(backend, &problem->data, NULL, &source, error));
-    const rgd_status status = rgd_train_runs(problem, source, NULL, NULL, training, error);
+    RGD_TRY(rgd_stored_draw(backend, &problem->data, nullptr, &source, error));
+    const rgd_status status = rgd_train_runs(problem, source, nullptr, nullptr, training, error);
     rgd_source_destroy(source);
     return status;
 }
 
 rgd_status rgd_compare_descent(const rgd_case *shape, rgd_candidate *candidates, int count,
                                rgd_error *error) {
-    rgd_problem problem = {0};
-    rgd_backend *reference = NULL;
-    rgd_training expected = {0};
+    rgd_problem problem = {};
+    rgd_backend *reference = nullptr;
+    rgd_training expected = {};
     rgd_status status = pose(shape, &problem, error);
     if (status == RGD_OK)
         status = rgd_reference_open(&reference, error);
@@ -254,7 +255,7 @@ rgd_status rgd_compare_descent(const rgd_case *shape, rgd_candidate *candidates,
     for (int i = 0; i < count && status == RGD_OK; i++) {
         if (!takes_part(&candidates[i], shape))
             continue;
-        rgd_training actual = {0};
+        rgd_training actual = {};
         status = train_on(candidates[i].backend, &problem, &actual, error);
         for (int64_t run = 0; run < shape->runs && status == RGD_OK; run++) {
             const int64_t first = run * rgd_point_length(&shape->model);
@@ -275,7 +276,7 @@ rgd_status rgd_compare_descent(const rgd_case *shape, rgd_candidate *candidates,
 // ---- The sampler ----
 
 rgd_status rgd_compare_with_curand(uint64_t seed, double *difference, rgd_error *error) {
-    enum { LENGTH = 8 };
+    constexpr int LENGTH = 8;
     const rgd_cuda_module *module;
     RGD_TRY(rgd_cuda_load(&module, error));
     float *theirs = malloc(sizeof *theirs * RGD_CURAND_ROWS * LENGTH);

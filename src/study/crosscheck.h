@@ -43,4 +43,4 @@ rgd_status rgd_compare_descent(const rgd_case *shape, rgd_candidate *candidates,
 // The largest difference between our normals and the cuRAND library's. RGD_BAD_INPUT, with the
 // reason, where the library is not to be had.
 rgd_status rgd_compare_with_curand(uint64_t seed, double *difference, rgd_error *error);
-#define RGD_ALLOWED_CURAND_DIFFERENCE 1e-5
+constexpr double RGD_ALLOWED_CURAND_DIFFERENCE = 1e-5;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdint.h>
 
-#define RGD_Z_TWO_SIDED_95 1.959963984540054
+constexpr double RGD_Z_TWO_SIDED_95 = 1.959963984540054;
 
 typedef struct {
     double rate, low, high;

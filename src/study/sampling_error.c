@@ -6,7 +6,10 @@
 #include "population/population.h"
 #include "source/sampled.h"
 
-enum { DIM = 5, BIAS = RGD_COLUMN_ALIGNMENT, COLUMN = BIAS + RGD_SLOT_COUNT, SEEDS = 16 };
+constexpr int DIM = 5;
+constexpr int BIAS = RGD_COLUMN_ALIGNMENT;
+constexpr int COLUMN = BIAS + RGD_SLOT_COUNT;
+constexpr int SEEDS = 16;
 
 static const struct {
     rgd_model model;
@@ -24,7 +27,7 @@ typedef struct {
 static rgd_status add_estimate(rgd_backend *backend, const rgd_data_set *data, const double *point,
                                const double *exact, int size, tally *t, rgd_error *error) {
     rgd_source *source;
-    RGD_TRY(rgd_stored_draw(backend, data, NULL, &source, error));
+    RGD_TRY(rgd_stored_draw(backend, data, nullptr, &source, error));
     double gradient[COLUMN];
     rgd_estimate estimate;
     const rgd_status status = rgd_estimate_at(source, point, gradient, &estimate, error);
@@ -67,7 +70,7 @@ static rgd_status add_problem(rgd_backend *backend, const rgd_model *model, doub
 
 rgd_status rgd_measure_sampling_error(rgd_backend *backend, double teacher_scale,
                                       rgd_sampling_error *result, rgd_error *error) {
-    tally t = {0};
+    tally t = {};
     for (int i = 0; i < RGD_LENGTH(PROBLEMS); i++)
         RGD_TRY(
             add_problem(backend, &PROBLEMS[i].model, PROBLEMS[i].radius, teacher_scale, &t, error));

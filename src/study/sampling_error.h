@@ -12,8 +12,8 @@ typedef struct {
 } rgd_sampling_error;
 
 // Each is about four standard deviations of its statistic.
-#define RGD_ALLOWED_SCORE_ERROR 0.25
-#define RGD_ALLOWED_EXPONENT_ERROR 0.125
+constexpr double RGD_ALLOWED_SCORE_ERROR = 0.25;
+constexpr double RGD_ALLOWED_EXPONENT_ERROR = 0.125;
 
 // The exact values are for the samples' teacher times `teacher_scale`, so any scale but 1 is a
 // fault that the check should find.

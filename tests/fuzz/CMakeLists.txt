@@ -1,5 +1,5 @@
 # A project of its own, since it needs clang, and the library instrumented. See run.sh.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(relugd_fuzz LANGUAGES C)
 
 set(RELUGD_CUDA OFF CACHE BOOL "")

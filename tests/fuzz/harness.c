@@ -26,14 +26,13 @@ void require_one_line(const char *text) {
     json_decref(valid_utf8);
 }
 
-static void hear(void *context, const char *line) {
-    (void)context;
+static void hear(void *, const char *line) {
     require_one_line(line);
 }
 
 static void touch(const rgd_matrix *matrix, bool must_be_finite) {
     const rgd_array *array = &matrix->array;
-    REQUIRE(rgd_check_array(array, NULL) == RGD_OK);
+    REQUIRE(rgd_check_array(array, nullptr) == RGD_OK);
     double *values = malloc((size_t)(array->rows * array->columns) * sizeof *values);
     REQUIRE(values);
     rgd_array_rows(array, 0, array->rows, values);
@@ -56,7 +55,8 @@ void read_as_each_option(const char *path, bool must_be_finite) {
     const rgd_observer observer = {.note = hear, .warn = hear};
     rgd_error error;
     rgd_user_data data;
-    if (is_accepted(rgd_user_data_load(&data, NULL, NULL, path, "2", &observer, &error), &error)) {
+    if (is_accepted(rgd_user_data_load(&data, nullptr, nullptr, path, "2", &observer, &error),
+                    &error)) {
         REQUIRE(data.x.array.rows == data.y.array.rows && data.y.array.columns == 1);
         touch(&data.x, must_be_finite);
         touch(&data.y, must_be_finite);

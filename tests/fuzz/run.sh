@@ -10,7 +10,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 build=$root/build-fuzz
 data=$root/tests/data
 
-cmake -S "$root/tests/fuzz" -B "$build" -DCMAKE_C_COMPILER="${CLANG:-clang}"
+cmake -S "$root/tests/fuzz" -B "$build" -DCMAKE_C_COMPILER="${CLANG:-clang-22}"
 for reader in "$@"; do
     cmake --build "$build" --target "fuzz-$reader"
     corpus=$build/corpus-$reader

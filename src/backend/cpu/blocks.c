@@ -2,8 +2,10 @@
 
 #include <string.h>
 
-enum { MAX_BLOCKS = 256, MANY_BLOCKS = 32, MIN_BLOCK_PATCHES = 256 };
-enum { CACHED_SUMS = 2048 }; // added up over all the blocks before the next are begun
+constexpr int MAX_BLOCKS = 256;
+constexpr int MANY_BLOCKS = 32;
+constexpr int MIN_BLOCK_PATCHES = 256;
+constexpr int CACHED_SUMS = 2048; // added up over all the blocks before the next are begun
 
 static int64_t work_per_column(const rgd_cpu_job *job) {
     const rgd_pass *pass = job->pass;
@@ -28,8 +30,7 @@ static int64_t count_blocks(const rgd_cpu_job *job, int cost) {
 }
 
 static void run_stored(const blocked_job *plan, rgd_range rows, double *sums, void *workspace,
-                       int thread) {
-    (void)thread;
+                       int) {
     plan->cpu->kernels->run_block(plan->job, rows.first, rows.count, sums, workspace);
 }
 
@@ -70,8 +71,7 @@ static void run_share(const void *context, rgd_range share, int thread) {
     }
 }
 
-static void add_blocks(const void *context, rgd_range sums, int thread) {
-    (void)thread;
+static void add_blocks(const void *context, rgd_range sums, int) {
     const wave *now = context;
     const blocked_job *plan = now->plan;
     for (int64_t done = 0; done < sums.count; done += CACHED_SUMS) {

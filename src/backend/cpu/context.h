@@ -12,7 +12,7 @@ typedef struct {
     void *spares[32];  // large blocks that were released
 } cpu_backend;
 
-enum { DRAW_WORK = 8 }; // entries read in the time that one is drawn
+constexpr int DRAW_WORK = 8; // entries read in the time that one is drawn
 
 // spares.c
 void *rgd_cpu_allocate(rgd_backend *backend, int64_t bytes);

@@ -45,8 +45,7 @@ typedef struct {
     char *to;
 } gather_job;
 
-static void gather_share(const void *context, rgd_range rows, int thread) {
-    (void)thread;
+static void gather_share(const void *context, rgd_range rows, int) {
     const gather_job *job = context;
     rgd_host_gather(job->backend, job->order, job->first + rows.first, rows.count, job->row_bytes,
                     job->from, job->to + rows.first * job->row_bytes);
@@ -65,11 +64,10 @@ typedef struct {
     double keep, scale;
 } blend_job;
 
-static void blend_share(const void *context, rgd_range entries, int thread) {
-    (void)thread;
+static void blend_share(const void *context, rgd_range entries, int) {
     const blend_job *job = context;
     job->cpu->kernels->blend(job->vector + rgd_bytes(&job->cpu->base, entries.first), job->keep,
-                             job->sums ? job->sums + entries.first : NULL, job->scale,
+                             job->sums ? job->sums + entries.first : nullptr, job->scale,
                              entries.count);
 }
 
@@ -86,8 +84,7 @@ typedef struct {
     char *norms;
 } norm_job;
 
-static void norm_share(const void *context, rgd_range rows, int thread) {
-    (void)thread;
+static void norm_share(const void *context, rgd_range rows, int) {
     const norm_job *job = context;
     job->cpu->kernels->row_norms(job->x + rgd_x_bytes(&job->cpu->base, rows.first * job->length),
                                  rows.count, job->length,
@@ -106,8 +103,7 @@ typedef struct {
     rgd_rise rise;
 } raise_job;
 
-static void raise_share(const void *context, rgd_range rows, int thread) {
-    (void)thread;
+static void raise_share(const void *context, rgd_range rows, int) {
     const raise_job *job = context;
     job->cpu->kernels->raise_heights(job->sleepers, job->rise, rows.first, rows.count);
 }
@@ -126,8 +122,7 @@ typedef struct {
     int streams;
 } read_job;
 
-static void read_share(const void *context, rgd_range lines, int thread) {
-    (void)thread;
+static void read_share(const void *context, rgd_range lines, int) {
     const read_job *job = context;
     job->cpu->kernels->read(job->memory + 64 * lines.first, 64 * lines.count, job->streams);
 }

@@ -3,8 +3,10 @@
 #include "backend/cpu/blocks.h"
 #include "backend/host_memory.h"
 
-enum { CACHED_TILE = 3 << 18, LARGE_TILE = 4 << 20 }; // bytes
-enum { HELD_SUMS = 1 << 18 }; // of the blocks that run before any are added up
+// In bytes.
+constexpr int CACHED_TILE = 3 << 18;
+constexpr int LARGE_TILE = 4 << 20;
+constexpr int HELD_SUMS = 1 << 18; // of the blocks that run before any are added up
 
 typedef struct {
     blocked_job plan;

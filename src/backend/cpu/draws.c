@@ -30,12 +30,11 @@ typedef struct {
     char *x;
 } draw_job;
 
-static void draw_share(const void *context, rgd_range rows, int thread) {
-    (void)thread;
+static void draw_share(const void *context, rgd_range rows, int) {
     const draw_job *job = context;
     const rgd_backend *backend = &job->cpu->base;
     rgd_cpu_draw_here(job->cpu, job->law, job->first_row + rows.first, rows.count,
-                      job->heights ? job->heights + rgd_bytes(backend, rows.first) : NULL,
+                      job->heights ? job->heights + rgd_bytes(backend, rows.first) : nullptr,
                       job->x + rows.first * row_bytes(backend, job->law));
 }
 

@@ -8,7 +8,7 @@
 #include "random/law.h"
 
 enum { RGD_PROJECT = 1, RGD_RESIDUAL = 2, RGD_ACCUMULATE = 4, RGD_SPREAD = 8 };
-enum { RGD_FUSED = RGD_PROJECT | RGD_RESIDUAL | RGD_ACCUMULATE };
+constexpr int RGD_FUSED = RGD_PROJECT | RGD_RESIDUAL | RGD_ACCUMULATE;
 
 // Some stages of a pass. Run together they are the fused pass, and need no z.
 typedef struct {
@@ -23,9 +23,10 @@ static inline int64_t rgd_sums_length(const rgd_cpu_job *job) {
     return job->stages & RGD_ACCUMULATE ? rgd_column_length(&job->pass->model) : RGD_SLOT_COUNT;
 }
 
-enum { RGD_WHOLE_GROUPS = 48 };                    // rows: a multiple of every kernel's group
-enum { RGD_LONGEST_PACKED_ROW = 64 };              // two panels of it stay in the first-level cache
-enum { RGD_SHORT_MATRIX = 96, RGD_STRIPE = 2048 }; // the most rows; entries
+constexpr int RGD_WHOLE_GROUPS = 48;       // rows: a multiple of every kernel's group
+constexpr int RGD_LONGEST_PACKED_ROW = 64; // two panels of it stay in the first-level cache
+constexpr int RGD_SHORT_MATRIX = 96;       // the most rows
+constexpr int RGD_STRIPE = 2048;           // entries
 
 typedef struct {
     int64_t (*workspace_bytes)(const rgd_cpu_job *job);

@@ -6,11 +6,11 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-enum { WORTH_KEEPING = 1 << 17 }; // bytes
+constexpr int WORTH_KEEPING = 1 << 17; // bytes
 
 void rgd_cpu_free_spares(cpu_backend *cpu) {
     for (int i = 0; i < RGD_LENGTH(cpu->spares); i++)
-        free(cpu->spares[i]), cpu->spares[i] = NULL;
+        free(cpu->spares[i]), cpu->spares[i] = nullptr;
 }
 
 // A size that no spare has means another kind of problem, so they go before more is taken.
@@ -22,7 +22,7 @@ void *rgd_cpu_allocate(rgd_backend *backend, int64_t bytes) {
         void *spare = cpu->spares[i];
         const int64_t excess = (int64_t)malloc_usable_size(spare) - bytes;
         if (excess >= 0 && excess <= bytes / 8) {
-            cpu->spares[i] = NULL;
+            cpu->spares[i] = nullptr;
             return spare;
         }
     }

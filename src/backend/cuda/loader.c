@@ -6,8 +6,8 @@
 #include <dlfcn.h>
 #include <string.h>
 
-bool rgd_cuda_driver_present(void) {
-    return dlopen("libcuda.so.1", RTLD_LAZY) != NULL;
+bool rgd_cuda_driver_present() {
+    return dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
 }
 
 rgd_status rgd_cuda_load(const rgd_cuda_module **module, rgd_error *error) {
@@ -15,7 +15,7 @@ rgd_status rgd_cuda_load(const rgd_cuda_module **module, rgd_error *error) {
         return RGD_REFUSE(error, "this relugd was built without a CUDA toolkit");
     // Found through the run path of whatever holds this code.
     void *library = dlopen("librelugd-cuda.so", RTLD_NOW);
-    *module = library ? dlsym(library, "rgd_cuda_entry") : NULL;
+    *module = library ? dlsym(library, "rgd_cuda_entry") : nullptr;
     if (!*module)
         return RGD_REFUSE(error, "the CUDA module did not load (%s)", dlerror());
     if (strcmp((*module)->version, RGD_VERSION) != 0)

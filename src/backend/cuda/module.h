@@ -5,7 +5,7 @@
 #include "backend/backend.h"
 
 // cuRAND's host API deals quads out to this many subsequences in turn, which are our rows.
-enum { RGD_CURAND_ROWS = 65536 };
+constexpr int RGD_CURAND_ROWS = 65536;
 
 typedef struct {
     const char *version; // of relugd, which must be the library's
@@ -18,7 +18,7 @@ typedef struct {
 
 RGD_API extern const rgd_cuda_module rgd_cuda_entry; // the module's one export
 
-bool rgd_cuda_driver_present(void);
+bool rgd_cuda_driver_present();
 
 // RGD_BAD_INPUT, with the reason, if the module was not built or cannot be loaded.
 rgd_status rgd_cuda_load(const rgd_cuda_module **module, rgd_error *error);

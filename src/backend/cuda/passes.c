@@ -2,11 +2,11 @@
 // each sample, so X w is its transposed product and X'r its plain one.
 #include "backend/cuda/context.h"
 
-enum { PART_ENTRIES = 1 << 20 };
+constexpr int PART_ENTRIES = 1 << 20;
 
 // cuBLAS adds up each entry of a matrix product in one serial sum. A dot product longer than this
 // would round off more than the default tolerance allows, so it is taken in pieces.
-enum { LONGEST_DOT = 512 };
+constexpr int LONGEST_DOT = 512;
 
 // One factor of a batch of products: column-major, with a step from one patch's matrix to the next.
 typedef struct {
@@ -66,7 +66,8 @@ static double *reserve_partials(rgd_cuda *cuda, int64_t count) {
     return rgd_reserve(&cuda->base, &cuda->partials, count * (int)sizeof(double));
 }
 
-static const double ONE = 1, ZERO = 0;
+constexpr double ONE = 1;
+constexpr double ZERO = 0;
 
 // Adds each column's partial slots, [column][block][slot], to its sums.
 static void add_slots(rgd_cuda *cuda, const rgd_pass *pass, int blocks) {
@@ -149,7 +150,7 @@ static bool take_long_rows(rgd_cuda *cuda, const rgd_pass *pass) {
         rgd_reserve(backend, &cuda->z, rgd_bytes(backend, pieces * pass->columns * pass->rows));
     rgd_clear_sums(backend, pass);
     CHECKED(backend, rgd_launch_long_project(&cuda->queue, pass, z));
-    rgd_cuda_residual(backend, pass, z, NULL);
+    rgd_cuda_residual(backend, pass, z, nullptr);
     const int slices = rgd_long_row_slices(&cuda->queue, pass);
     void *parts = rgd_reserve(backend, &cuda->partials,
                               rgd_bytes(backend, slices * pass->columns * pass->model.dim));

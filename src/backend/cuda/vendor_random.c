@@ -13,8 +13,8 @@ void rgd_cuda_vendor_draw(rgd_backend *backend, float *normals, int64_t count) {
 
 rgd_status rgd_cuda_library_normals(uint64_t seed, float *normals, int64_t count,
                                     rgd_error *error) {
-    rgd_backend host = {0};
-    curandGenerator_t generator = NULL;
+    rgd_backend host = {};
+    curandGenerator_t generator = nullptr;
     CHECKED(&host, curandCreateGeneratorHost(&generator, CURAND_RNG_PSEUDO_PHILOX4_32_10));
     CHECKED(&host, curandSetPseudoRandomGeneratorSeed(generator, seed));
     CHECKED(&host, curandGenerateNormal(generator, normals, (size_t)count, 0, 1));

@@ -22,8 +22,7 @@ static double *sums_of(const rgd_pass *pass, int64_t column) {
 }
 
 static void draw(rgd_backend *backend, const rgd_law *law, int64_t first_row, int64_t rows,
-                 const void *heights, void *x) {
-    (void)heights;
+                 const void *, void *x) {
     for (int64_t i = 0; i < rows && !rgd_backend_failed(backend); i++)
         rgd_draw_row(law, first_row + i, (double *)x + i * law->length);
 }
@@ -153,7 +152,7 @@ static void update(rgd_backend *backend, const rgd_update *u) {
     for (int64_t run = 0; run < u->run_count && !rgd_backend_failed(backend); run++) {
         if (u->runs[run].stop != RGD_RUNNING)
             continue;
-        rgd_step_sums sums = {0};
+        rgd_step_sums sums = {};
         for (int64_t unit = 0; unit < u->model.units; unit++)
             step_unit(u, &u->runs[run], run * length + unit * rgd_column_length(&u->model), &sums);
         rgd_host_copy(backend, (double *)u->weights + run * length, u->next + run * length,

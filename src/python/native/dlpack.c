@@ -10,7 +10,7 @@ typedef struct {
     uint8_t type_code, bits;
     uint16_t lanes;
     int64_t *shape;
-    int64_t *strides; // in entries; NULL for row-major
+    int64_t *strides; // in entries; null for row-major
     uint64_t byte_offset;
 } dl_tensor;
 
@@ -27,10 +27,10 @@ static PyObject *tuple_of(const int64_t *values, int32_t count) {
 PyObject *native_read_dlpack(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *capsule;
     if (!PyArg_ParseTuple(arguments, "O", &capsule))
-        return NULL;
+        return nullptr;
     const dl_tensor *tensor = PyCapsule_GetPointer(capsule, "dltensor");
     if (!tensor)
-        return NULL;
+        return nullptr;
     return Py_BuildValue("K(iii)NN", (unsigned long long)tensor->data + tensor->byte_offset,
                          tensor->type_code, tensor->bits, tensor->lanes,
                          tuple_of(tensor->shape, tensor->rank),

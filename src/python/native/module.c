@@ -27,8 +27,7 @@ static PyMethodDef functions[] = {
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "relugd._native", .m_methods = functions};
 
-#define CONSTANT(name)                                                                             \
-    { #name, RGD_##name }
+#define CONSTANT(name) {#name, RGD_##name}
 static const struct {
     const char *name;
     long value;
@@ -37,8 +36,8 @@ static const struct {
     CONSTANT(PREDICT), CONSTANT(FLOAT), CONSTANT(BFLOAT), CONSTANT(SIGNED), CONSTANT(UNSIGNED),
 };
 
-PyMODINIT_FUNC PyInit__native(void);
-PyMODINIT_FUNC PyInit__native(void) {
+PyMODINIT_FUNC PyInit__native();
+PyMODINIT_FUNC PyInit__native() {
     PyObject *module = PyModule_Create(&definition);
     bool failed = !module || PyModule_AddStringConstant(module, "VERSION", rgd_version());
     for (size_t i = 0; i < sizeof CONSTANTS / sizeof *CONSTANTS && !failed; i++)

@@ -8,16 +8,16 @@
 // One use of a command. Python holds it in a capsule.
 typedef struct {
     rgd_settings *settings;
-    rgd_report *report; // NULL until the command has made one
+    rgd_report *report; // Null until the command has made one
 } native_call;
 
 // A converter for PyArg_ParseTuple's "O&", from the capsule to a native_call *.
 int native_call_of(PyObject *capsule, void *call);
 
-// Sets the exception that suits the error, and returns NULL.
+// Sets the exception that suits the error, and returns null.
 PyObject *native_raise(const rgd_error *error);
 
-// None for NULL. A path or a shortened message need not be valid UTF-8.
+// None for null. A path or a shortened message need not be valid UTF-8.
 PyObject *native_text(const char *text);
 
 // The module's functions, which relugd/_native.pyi describes.

@@ -4,7 +4,7 @@
 PyObject *native_summary(PyObject *Py_UNUSED(module), PyObject *arguments) {
     native_call *call;
     if (!PyArg_ParseTuple(arguments, "O&", native_call_of, &call))
-        return NULL;
+        return nullptr;
     return call->report ? Py_BuildValue("NN", native_text(rgd_report_text(call->report)),
                                         native_text(rgd_report_json(call->report)))
                         : Py_NewRef(Py_None);
@@ -14,15 +14,15 @@ PyObject *native_file(PyObject *Py_UNUSED(module), PyObject *arguments) {
     native_call *call;
     const char *name;
     if (!PyArg_ParseTuple(arguments, "O&s", native_call_of, &call, &name))
-        return NULL;
-    return native_text(call->report ? rgd_report_file(call->report, name) : NULL);
+        return nullptr;
+    return native_text(call->report ? rgd_report_file(call->report, name) : nullptr);
 }
 
 PyObject *native_array(PyObject *Py_UNUSED(module), PyObject *arguments) {
     native_call *call;
     const char *name;
     if (!PyArg_ParseTuple(arguments, "O&s", native_call_of, &call, &name))
-        return NULL;
+        return nullptr;
     if (!call->report)
         return Py_NewRef(Py_None);
     const rgd_array *samples = rgd_report_samples(call->report, name);

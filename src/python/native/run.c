@@ -5,7 +5,7 @@
 #include <omp.h>
 
 // Each look may have to wait 5 ms for a busy thread to give up the GIL.
-static const double SECONDS_BETWEEN_LOOKS = 0.1;
+constexpr double SECONDS_BETWEEN_LOOKS = 0.1;
 
 typedef struct {
     PyThreadState *thread;
@@ -61,7 +61,7 @@ static rgd_command_function *function_of(int command) {
     case RGD_PREDICT:
         return rgd_predict;
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -71,7 +71,7 @@ PyObject *native_run(PyObject *Py_UNUSED(module), PyObject *arguments) {
     watch w = {.last_look = omp_get_wtime()};
     if (!PyArg_ParseTuple(arguments, "O&iOpp", native_call_of, &call, &command, &w.listener,
                           &w.handles_signals, &one_thread))
-        return NULL;
+        return nullptr;
     rgd_command_function *function = function_of(command);
     if (!function || call->report)
         return PyErr_Format(PyExc_SystemError, "a call runs one known command");
@@ -91,6 +91,6 @@ PyObject *native_run(PyObject *Py_UNUSED(module), PyObject *arguments) {
         omp_set_max_active_levels(levels);
     }
     if (w.raised)
-        return NULL;
+        return nullptr;
     return status == RGD_OK ? Py_NewRef(Py_None) : native_raise(&error);
 }

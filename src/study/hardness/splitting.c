@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { UNCOLOURED = -1 };
+constexpr int UNCOLOURED = -1;
 
 rgd_status rgd_splitting_reserve(rgd_splitting *instance, rgd_splitting_size size, int64_t members,
                                  rgd_error *error) {
@@ -24,7 +24,7 @@ void rgd_add_subset(rgd_splitting *instance, const int64_t *members, int64_t cou
 void rgd_splitting_release(rgd_splitting *instance) {
     free(instance->starts);
     free(instance->members);
-    *instance = (rgd_splitting){0};
+    *instance = (rgd_splitting){};
 }
 
 int64_t rgd_count_unsplit(const rgd_splitting *instance, const int64_t *colours) {

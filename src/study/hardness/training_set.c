@@ -44,7 +44,7 @@ rgd_status rgd_training_set_build(const rgd_splitting *instance, rgd_training_se
 void rgd_training_set_release(rgd_training_set *set) {
     free(set->x);
     free(set->y);
-    *set = (rgd_training_set){0};
+    *set = (rgd_training_set){};
 }
 
 rgd_status rgd_splitting_source(rgd_backend *backend, const rgd_splitting *instance, bool bias,

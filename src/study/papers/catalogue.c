@@ -20,6 +20,6 @@
 EXPERIMENTS(DECLARE)
 
 const rgd_experiment *rgd_experiment_at(int index) {
-    static const rgd_experiment *const CATALOGUE[] = {EXPERIMENTS(ADDRESS) NULL};
-    return index < RGD_LENGTH(CATALOGUE) ? CATALOGUE[index] : NULL;
+    static const rgd_experiment *const CATALOGUE[] = {EXPERIMENTS(ADDRESS) nullptr};
+    return index < RGD_LENGTH(CATALOGUE) ? CATALOGUE[index] : nullptr;
 }

@@ -4,7 +4,8 @@
 enum { DIM = 8, STARTS = 30, ROW_EVERY = 100, STEP = 1, LOSS, DISTANCE, COLUMNS };
 
 static const rgd_filter TEACHER = {{1}};
-static const double DELTA = 0.1, EPSILON = 1e-4;
+constexpr double DELTA = 0.1;
+constexpr double EPSILON = 1e-4;
 
 // The run up to the first gradient shorter than EPSILON.
 typedef struct {
@@ -14,8 +15,7 @@ typedef struct {
     double steps, distance; // NaN until then
 } history;
 
-static void visit(void *context, int64_t run, const rgd_run_state *state, const double *point) {
-    (void)run;
+static void visit(void *context, int64_t, const rgd_run_state *state, const double *point) {
     history *h = context;
     if (!isnan(h->steps))
         return;
@@ -84,13 +84,13 @@ static rgd_status run(rgd_lab *lab) {
         "Theorem 5.2's step, from an angle of 0.9 pi",
         {{"step", "loss", .log_y = true}, {"step", "distance from the teacher", .log_y = true}}};
     rgd_convnet_rig rig = {lab};
-    largest worst = {0};
+    largest worst = {};
     double exact = 0, sampled = 0;
     for (int i = 0; i < RGD_LENGTH(PATCHES); i++) {
         const int64_t first = lab->table.rows;
         follow_theorem(&rig, PATCHES[i], &worst);
         rgd_convnet_draw(lab, 0, LABELS[i], STEP, LOSS, first, RGD_LINE, i);
-        rgd_convnet_draw(lab, 1, NULL, STEP, DISTANCE, first, RGD_LINE, i);
+        rgd_convnet_draw(lab, 1, nullptr, STEP, DISTANCE, first, RGD_LINE, i);
         descend_from_random_starts(&rig, PATCHES[i], RGD_EXACT_GRADIENTS, &exact);
         descend_from_random_starts(&rig, PATCHES[i], "samples=1000", &sampled);
     }

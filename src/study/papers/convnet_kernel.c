@@ -2,11 +2,13 @@
 // engine's loss and gradient give the kernel g and its gradient.
 #include "study/papers/convnet_rig.h"
 
-enum { DIM = 6, ANGLES = 24 };
+constexpr int DIM = 6;
+constexpr int ANGLES = 24;
 enum { CLOSED_FORM, QUADRATURE, SAMPLES, WAYS };
 enum { ANGLE, KERNEL, SLOPE = KERNEL + 1 + WAYS, COLUMNS = SLOPE + 1 + WAYS };
 
-static const double STUDENT_NORM = 0.75, TEACHER_NORM = 1.25;
+constexpr double STUDENT_NORM = 0.75;
+constexpr double TEACHER_NORM = 1.25;
 
 typedef struct {
     double kernel, gradient; // for samples, in standard errors
@@ -22,7 +24,7 @@ static void compare_at(rgd_convnet_rig *rig, int way, double *row, misses *worst
     row[SLOPE] = rgd_filter_norm(predicted);
 
     const rgd_convnet_reading reading = rgd_convnet_read(rig, w);
-    rgd_filter measured = {0};
+    rgd_filter measured = {};
     for (int i = 0; i < DIM; i++)
         measured.w[i] = w.w[i] / 2 - reading.gradient.w[i];
     row[KERNEL + 1 + way] = (a * a + n * n) / 4 - reading.loss;
@@ -39,7 +41,7 @@ static rgd_status run(rgd_lab *lab) {
                                               "samples=1e5"};
     rgd_convnet_rig rig = {lab};
     double rows[ANGLES + 1][COLUMNS];
-    misses exact = {0}, sampled = {0};
+    misses exact = {}, sampled = {};
     for (int way = 0; way < WAYS; way++) {
         rgd_convnet_load(&rig, rgd_polar_filter(TEACHER_NORM, 0), DIM, 1, DIM, OPTIONS[way]);
         for (int i = 0; i <= ANGLES; i++) {

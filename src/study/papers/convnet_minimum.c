@@ -15,7 +15,7 @@ enum {
 };
 
 // Far above rounding, and far below any curvature that these problems have.
-static const double CLEARLY_POSITIVE = 1e-6;
+constexpr double CLEARLY_POSITIVE = 1e-6;
 
 typedef struct {
     double least_ratio, largest_ratio; // of the loss to the squared distance
@@ -71,7 +71,8 @@ static rgd_status run(rgd_lab *lab) {
                                                             sampled_losses[i]});
         rgd_convnet_draw(lab, 0, LABELS[stride - 1], DISTANCE, LEAST_LOSS, first, RGD_LINE,
                          stride - 1);
-        rgd_convnet_draw(lab, 1, NULL, DISTANCE, LEAST_SAMPLED_LOSS, first, RGD_LINE, stride - 1);
+        rgd_convnet_draw(lab, 1, nullptr, DISTANCE, LEAST_SAMPLED_LOSS, first, RGD_LINE,
+                         stride - 1);
     }
     rgd_find(lab, (rgd_finding){"the least F / |w - v|^2 of 5000 pairs, at strides 1 to 4",
                                 RGD_AT_LEAST, CLEARLY_POSITIVE, exact.least_ratio});

@@ -11,10 +11,13 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#define Z_ONE_SIDED_95 1.6448536269514722
-#define CLAIMED_RATE (1.0 / 17)
+constexpr double Z_ONE_SIDED_95 = 1.6448536269514722;
+constexpr double CLAIMED_RATE = 1.0 / 17;
 
-enum { STARTS = 20, CLAIMED_SUCCESSES = 3, EXTRA_STARTS = 200, DRAWS_PER_RANGE = 30 };
+constexpr int STARTS = 20;
+constexpr int CLAIMED_SUCCESSES = 3;
+constexpr int EXTRA_STARTS = 200;
+constexpr int DRAWS_PER_RANGE = 30;
 enum {
     PATCHES,
     DIM,
@@ -37,11 +40,9 @@ static const double RAMPS[][2] = {{1, 1}, {-1, -1}, {-1, 1}, {-2, 0},
                                   {0, 2}, {1, -1},  {0, -2}, {2, 0}};
 static const double RANGES[][2] = {{-1, 1}, {-2, 0}, {0, 2}};
 
-enum {
-    PER_SHAPE = RGD_LENGTH(RAMPS) + RGD_LENGTH(RANGES) * DRAWS_PER_RANGE,
-    PER_PATCH_COUNT = RGD_LENGTH(SHAPES) * PER_SHAPE,
-    TEACHERS = RGD_LENGTH(PATCH_COUNTS) * PER_PATCH_COUNT,
-};
+constexpr int PER_SHAPE = RGD_LENGTH(RAMPS) + RGD_LENGTH(RANGES) * DRAWS_PER_RANGE;
+constexpr int PER_PATCH_COUNT = RGD_LENGTH(SHAPES) * PER_SHAPE;
+constexpr int TEACHERS = RGD_LENGTH(PATCH_COUNTS) * PER_PATCH_COUNT;
 
 typedef struct {
     int index, patches, dim, stride;
@@ -52,7 +53,7 @@ typedef struct {
 static rgd_filter teacher_of(const subject *s) {
     const int kind = s->index % PER_SHAPE, drawn = kind - RGD_LENGTH(RAMPS);
     const double *ends = drawn < 0 ? RAMPS[kind] : RANGES[drawn / DRAWS_PER_RANGE];
-    rgd_filter teacher = {0};
+    rgd_filter teacher = {};
     rgd_draw_uniform_row(&(rgd_law){.stream = RGD_TEACHER_STREAM, .length = s->dim}, s->index,
                          teacher.w);
     for (int i = 0; i < s->dim; i++)
@@ -64,14 +65,15 @@ static rgd_filter teacher_of(const subject *s) {
 static rgd_status count_successes(const rgd_lab *lab, subject *s, int starts, int seed,
                                   int *successes) {
     rgd_setup setup;
-    rgd_training training = {0};
+    rgd_training training = {};
     rgd_status status = rgd_setup_open(
         &setup, lab, teacher_of(s).w, s->dim,
         RGD_EXACT_GRADIENTS
         " patches=%d stride=%d init=cube:10 lr=%.17g tol=1e-5 steps=300000 runs=%d seed=%d",
         s->patches, s->stride, lab->premise, starts, seed);
     if (status == RGD_OK)
-        status = rgd_train_runs(&setup.problem, setup.source, NULL, NULL, &training, lab->error);
+        status =
+            rgd_train_runs(&setup.problem, setup.source, nullptr, nullptr, &training, lab->error);
     for (int i = 0; i < starts && status == RGD_OK; i++) {
         *successes += training.runs[i].recovered;
         s->unfinished += training.runs[i].stop == RGD_STOP_MAX_STEPS;
@@ -105,7 +107,7 @@ static rgd_status study_all(const rgd_lab *lab, subject *subjects) {
             continue;
         const locale_t locale = rgd_enter_c_locale(); // each thread has its own
         rgd_error error;
-        const rgd_lab alone = {lab->premise, lab->device, 1, NULL, &error};
+        const rgd_lab alone = {lab->premise, lab->device, 1, nullptr, &error};
         rgd_status own = study_teacher(&alone, i, &subjects[i]);
         if (own == RGD_OK && omp_get_thread_num() == 0)
             own =
@@ -137,7 +139,7 @@ static void tabulate(rgd_lab *lab, subject *subjects, const char *label, int col
                               rank, (double)s->successes / STARTS, s->lower_bound, CLAIMED_RATE});
     }
     rgd_convnet_draw(lab, 0, label, RANK, RATE, first, RGD_LINE, colour);
-    rgd_convnet_draw(lab, 1, NULL, RANK, LOWER_BOUND, first, RGD_LINE, colour);
+    rgd_convnet_draw(lab, 1, nullptr, RANK, LOWER_BOUND, first, RGD_LINE, colour);
     rgd_remark(lab, "With %s, %d of %d runs found the teacher: %.1f%%.", label, successes,
                PER_PATCH_COUNT * STARTS, 100.0 * successes / (PER_PATCH_COUNT * STARTS));
 }

@@ -28,7 +28,7 @@ double rgd_convnet_uniform(rgd_convnet_rig *rig, double low, double high) {
 }
 
 rgd_filter rgd_convnet_on_sphere(rgd_convnet_rig *rig, int dim, double radius) {
-    rgd_filter point = {0};
+    rgd_filter point = {};
     rgd_draw_row(&(rgd_law){.stream = RGD_START_STREAM, .length = dim}, rig->draws++, point.w);
     const double scale = radius / rgd_filter_norm(point);
     for (int i = 0; i < dim; i++)
@@ -52,7 +52,7 @@ rgd_convnet_reading rgd_convnet_read(rgd_convnet_rig *rig, rgd_filter point) {
 rgd_filter rgd_convnet_descend(rgd_convnet_rig *rig, rgd_filter start, rgd_method method) {
     rgd_run_state state;
     if (rig->status == RGD_OK)
-        rig->status = rgd_descend(rig->setup.source, &method, 1, (double *)&start, &state, NULL,
+        rig->status = rgd_descend(rig->setup.source, &method, 1, (double *)&start, &state, nullptr,
                                   rig->lab->error);
     return rig->status == RGD_OK ? start : UNKNOWN;
 }

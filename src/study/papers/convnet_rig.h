@@ -6,7 +6,7 @@
 #include "descent/geometry.h"
 #include "study/papers/lab.h"
 
-enum { RGD_FILTER_ROOM = RGD_COLUMN_ALIGNMENT };
+constexpr int RGD_FILTER_ROOM = RGD_COLUMN_ALIGNMENT;
 
 // A column, for a filter of up to RGD_FILTER_ROOM weights. Those not in use are zero.
 typedef struct {

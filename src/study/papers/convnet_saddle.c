@@ -1,7 +1,7 @@
 // Proposition 5.1, for a unit teacher along the first axis and patches that do not overlap.
 #include "study/papers/convnet_rig.h"
 
-enum { DIM = 3 };
+constexpr int DIM = 3;
 enum { PATCHES, POSITION, LOSS, SAMPLED_LOSS, TURN, DROP, CUBIC, COLUMNS };
 
 static const rgd_filter TEACHER = {{1}};
@@ -94,7 +94,7 @@ static rgd_status run(rgd_lab *lab) {
         {{"t, with w = t v", "loss (dots: 20000 samples)"},
          {"angle turned from the saddle", "fall in the loss (dots: the cubic)", true, true}}};
     rgd_convnet_rig exact = {lab}, sampled = {lab};
-    misses worst = {0};
+    misses worst = {};
     for (int i = 0; i < RGD_LENGTH(CASES); i++) {
         const int k = CASES[i].k;
         const int64_t first = lab->table.rows;
@@ -106,9 +106,9 @@ static rgd_status run(rgd_lab *lab) {
         rgd_keep_largest(&worst.sampled, rgd_filter_norm(reading.gradient) / reading.gradient_se);
         tabulate(&exact, &sampled, k);
         rgd_convnet_draw(lab, 0, CASES[i].label, POSITION, LOSS, first, RGD_LINE, i);
-        rgd_convnet_draw(lab, 0, NULL, POSITION, SAMPLED_LOSS, first, RGD_DOTS, i);
+        rgd_convnet_draw(lab, 0, nullptr, POSITION, SAMPLED_LOSS, first, RGD_DOTS, i);
         rgd_convnet_draw(lab, 1, CASES[i].label, TURN, DROP, first, RGD_LINE, i);
-        rgd_convnet_draw(lab, 1, NULL, TURN, CUBIC, first, RGD_DOTS, i);
+        rgd_convnet_draw(lab, 1, nullptr, TURN, CUBIC, first, RGD_DOTS, i);
     }
     rgd_find(lab, (rgd_finding){
                       "the error of the predicted losses at 0 and at -gamma v, for k = 2, 5, 50",

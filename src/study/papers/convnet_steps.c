@@ -47,8 +47,7 @@ typedef struct {
     rgd_table *table; // optional
 } path;
 
-static void visit(void *context, int64_t run, const rgd_run_state *state, const double *point) {
-    (void)run;
+static void visit(void *context, int64_t, const rgd_run_state *state, const double *point) {
     const path *p = context;
     const double norm = rgd_norm(point, 2);
     rgd_keep_least(&p->least->path, norm / p->bound);
@@ -89,15 +88,15 @@ static rgd_status run(rgd_lab *lab) {
             try_pair(&rig, &least);
         }
         for (int trial = 0; trial < 20; trial++)
-            follow(&rig, PATCHES[i], random_point(&rig), &least, NULL);
+            follow(&rig, PATCHES[i], random_point(&rig), &least, nullptr);
         follow(&rig, PATCHES[i], far, &least, &lab->table);
         rgd_convnet_draw(lab, 0, LABELS[i], STEP, ANGLE, first, RGD_LINE, i);
-        rgd_convnet_draw(lab, 1, NULL, STEP, NORM, first, RGD_LINE, i);
-        rgd_convnet_draw(lab, 1, NULL, STEP, NORM_BOUND, first, RGD_DASHED, i);
+        rgd_convnet_draw(lab, 1, nullptr, STEP, NORM, first, RGD_LINE, i);
+        rgd_convnet_draw(lab, 1, nullptr, STEP, NORM_BOUND, first, RGD_DASHED, i);
         if (PATCHES[i] > 10)
             continue;
         rgd_convnet_load(&rig, TEACHER, 2, PATCHES[i], 2, "samples=20000");
-        follow(&rig, PATCHES[i], far, &sampled, NULL);
+        follow(&rig, PATCHES[i], far, &sampled, nullptr);
     }
     rgd_find(lab,
              (rgd_finding){

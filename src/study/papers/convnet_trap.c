@@ -2,7 +2,9 @@
 // The trap is the quadrant w1 > 0 > w2.
 #include "study/papers/convnet_rig.h"
 
-enum { TRIALS = 4000, STARTS = 40, ARC = 40 };
+constexpr int TRIALS = 4000;
+constexpr int STARTS = 40;
+constexpr int ARC = 40;
 enum { START_ANGLE = 1, DISTANCE, SAMPLED_DISTANCE, CIRCLE_LOSS, LOSS_BOUND, COLUMNS };
 
 static const rgd_filter TEACHER = {{-1, 1}}, ZERO = {{0}};
@@ -30,7 +32,7 @@ static rgd_filter printed_gradient(double k, const double *w) {
     const double far = (k - 1) * (k - 2), ratio = rgd_norm(v, 2) / rgd_norm(w, 2);
     const double radial = k * M_PI + far + 2 * (k - 1) * sin(own) -
                           ratio * (far + k * sin(direct) + (k - 1) * (sin(left) + sin(right)));
-    rgd_filter gradient = {0};
+    rgd_filter gradient = {};
     for (int i = 0; i < 2; i++)
         gradient.w[i] =
             (radial * w[i] - k * (M_PI - direct) * v[i] +
@@ -137,9 +139,9 @@ static rgd_status run(rgd_lab *lab) {
         const int64_t first = lab->table.rows;
         start_all_round(&t, PATCHES[i], stride);
         rgd_convnet_draw(lab, 0, LABELS[i], START_ANGLE, DISTANCE, first, RGD_LINE, i);
-        rgd_convnet_draw(lab, 0, NULL, START_ANGLE, SAMPLED_DISTANCE, first, RGD_DOTS, i);
-        rgd_convnet_draw(lab, 1, NULL, START_ANGLE, CIRCLE_LOSS, first, RGD_LINE, i);
-        rgd_convnet_draw(lab, 1, NULL, START_ANGLE, LOSS_BOUND, first, RGD_DASHED, i);
+        rgd_convnet_draw(lab, 0, nullptr, START_ANGLE, SAMPLED_DISTANCE, first, RGD_DOTS, i);
+        rgd_convnet_draw(lab, 1, nullptr, START_ANGLE, CIRCLE_LOSS, first, RGD_LINE, i);
+        rgd_convnet_draw(lab, 1, nullptr, START_ANGLE, LOSS_BOUND, first, RGD_DASHED, i);
     }
     rgd_find(lab, (rgd_finding){
                       "D.1: its gradient's largest error, at 16000 points with k = 2, 4, 10, 100",

@@ -68,9 +68,9 @@ rgd_status rgd_setup_open(rgd_setup *setup, const rgd_lab *lab, const double *te
         s->device = (int)lab->device;
 
     RGD_TRY(rgd_problem_resolve(&setup->problem, s, lab->error));
-    RGD_TRY(rgd_backend_open(rgd_engine_of(s), NULL, &setup->backend, lab->error));
+    RGD_TRY(rgd_backend_open(rgd_engine_of(s), nullptr, &setup->backend, lab->error));
     RGD_TRY(rgd_problem_adopt_engine(&setup->problem, &setup->backend->engine, lab->error));
-    return rgd_open_source(&setup->problem, setup->backend, NULL, &setup->source, lab->error);
+    return rgd_open_source(&setup->problem, setup->backend, nullptr, &setup->source, lab->error);
 }
 
 void rgd_setup_close(rgd_setup *setup) {
@@ -78,5 +78,5 @@ void rgd_setup_close(rgd_setup *setup) {
     rgd_backend_close(setup->backend);
     rgd_problem_release(&setup->problem);
     rgd_settings_destroy(setup->settings);
-    *setup = (rgd_setup){0};
+    *setup = (rgd_setup){};
 }

@@ -40,7 +40,7 @@ typedef struct {
     rgd_status (*run)(rgd_lab *lab);
 } rgd_experiment;
 
-// NULL past the last.
+// Null past the last.
 const rgd_experiment *rgd_experiment_at(int index);
 
 rgd_lab rgd_lab_open(double premise, rgd_device device, int threads, const rgd_observer *observer,
@@ -50,7 +50,7 @@ void rgd_lab_close(rgd_lab *lab);
 void rgd_find(rgd_lab *lab, rgd_finding finding);
 
 // Something that the reader must know, such as why samples cannot show the effect.
-__attribute__((format(printf, 2, 3))) void rgd_remark(rgd_lab *lab, const char *format, ...);
+[[gnu::format(printf, 2, 3)]] void rgd_remark(rgd_lab *lab, const char *format, ...);
 
 // A problem with its back end and its source, as `relugd train` would make them.
 typedef struct {
@@ -62,8 +62,7 @@ typedef struct {
 
 // The options are "name=value" words, such as "source=population inputs=ball radius=%.17g". With
 // a `teacher`, its `dim` weights are the teacher's. Must be closed, whatever it returns.
-__attribute__((format(printf, 5, 6))) rgd_status rgd_setup_open(rgd_setup *setup,
-                                                                const rgd_lab *lab,
-                                                                const double *teacher, int64_t dim,
-                                                                const char *options, ...);
+[[gnu::format(printf, 5, 6)]] rgd_status rgd_setup_open(rgd_setup *setup, const rgd_lab *lab,
+                                                        const double *teacher, int64_t dim,
+                                                        const char *options, ...);
 void rgd_setup_close(rgd_setup *setup);

@@ -1,7 +1,10 @@
 // Theorem 4.2: apart from the origin, only the teacher and the dead students are critical points.
 #include "study/papers/neuron_rig.h"
 
-enum { DIM = 5, POINTS = 2000, DRAWN_POINTS = 300, SAMPLES = 2000 };
+constexpr int DIM = 5;
+constexpr int POINTS = 2000;
+constexpr int DRAWN_POINTS = 300;
+constexpr int SAMPLES = 2000;
 enum { OFFSET, GRADIENT, PULL };
 
 typedef struct {
@@ -55,9 +58,9 @@ static rgd_status run(rgd_lab *lab) {
     lab->figure = (rgd_figure){
         "Random students on the unit ball, d = 5: dead below -1, drawn to the teacher above it",
         {{"b / |w|", "|grad F|",
-          .curves = {{NULL, &lab->table, OFFSET, GRADIENT, .stroke = RGD_DOTS}}},
+          .curves = {{nullptr, &lab->table, OFFSET, GRADIENT, .stroke = RGD_DOTS}}},
          {"b / |w|", "grad F . (W - V)", .log_y = true,
-          .curves = {{NULL, &lab->table, OFFSET, PULL, .stroke = RGD_DOTS}}}}};
+          .curves = {{nullptr, &lab->table, OFFSET, PULL, .stroke = RGD_DOTS}}}}};
     return RGD_OK;
 }
 

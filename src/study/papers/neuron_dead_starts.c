@@ -1,7 +1,9 @@
 // Theorem 3.1: on a small ball, a start that is uniform on a cube is dead about half of the time.
 #include "study/papers/neuron_rig.h"
 
-enum { DIM = 10, STARTS = 6000, SAMPLES = 1000 };
+constexpr int DIM = 10;
+constexpr int STARTS = 6000;
+constexpr int SAMPLES = 1000;
 enum { RADIUS, BOUND, PROBABILITY, EXACT_RATE, SAMPLED_RATE, COLUMNS };
 
 // Both kinds of gradient see the same starts.

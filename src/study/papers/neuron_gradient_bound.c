@@ -5,7 +5,12 @@
 #include "population/angular.h"
 #include "population/quadrature.h"
 
-enum { ANGLES = 20, DEPTHS = 10, DIM = 5, TEACHERS = 10, STUDENTS = 100, SAMPLES = 2000 };
+constexpr int ANGLES = 20;
+constexpr int DEPTHS = 10;
+constexpr int DIM = 5;
+constexpr int TEACHERS = 10;
+constexpr int STUDENTS = 100;
+constexpr int SAMPLES = 2000;
 enum { DELTA, AREA_SLACK, MOMENT_SLACK, EXACT_SLACK, SAMPLED_SLACK, COLUMNS };
 
 typedef struct {
@@ -94,7 +99,9 @@ static rgd_status survey_students(rgd_lab *lab, rgd_rig_plan plan, double alpha,
 }
 
 static rgd_status survey_gradients(rgd_lab *lab, int64_t samples) {
-    static const struct { double radius, alpha; } LAWS[] = {{0, 1}, {0, 2}, {1, 0.5}};
+    static const struct {
+        double radius, alpha;
+    } LAWS[] = {{0, 1}, {0, 2}, {1, 0.5}};
     double least = INFINITY;
     for (int i = 0; i < TEACHERS * RGD_LENGTH(LAWS); i++) {
         const double alpha = LAWS[i / TEACHERS].alpha;
@@ -110,7 +117,7 @@ static rgd_status survey_gradients(rgd_lab *lab, int64_t samples) {
 // tau = E|x1 x2| / E x1^2 is the same for every spherically symmetric law, since the radius
 // cancels.
 static rgd_status measure_tau(rgd_lab *lab) {
-    enum { DRAWS = 100000 };
+    constexpr int DRAWS = 100000;
     rgd_rig rig;
     rgd_rig_open(&rig, lab, (rgd_rig_plan){.dim = 2, .teacher = rgd_neuron_at(1, 0, 0)});
     double products = 0, squares = 0;

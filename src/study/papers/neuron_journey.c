@@ -21,8 +21,7 @@ void rgd_chart_journeys(rgd_lab *lab, const char *title, bool log_steps) {
                                 {"step", "-b / |w|", log_steps, false}}};
 }
 
-static void visit(void *context, int64_t run, const rgd_run_state *state, const double *column) {
-    (void)run;
+static void visit(void *context, int64_t, const rgd_run_state *state, const double *column) {
     traveller *t = context;
     if (t->arrived)
         return;

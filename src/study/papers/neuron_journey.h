@@ -4,7 +4,7 @@
 #include "study/papers/neuron_rig.h"
 
 // A descent has arrived once |W - V| is below this, and is not judged after that.
-#define RGD_ARRIVAL 1e-6
+constexpr double RGD_ARRIVAL = 1e-6;
 
 // Totals and extremes over the steps of any number of descents.
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
     double last_loss;
 } rgd_journeys;
 
-static inline rgd_journeys rgd_no_journeys(void) {
+static inline rgd_journeys rgd_no_journeys() {
     return (rgd_journeys){
         .least_loss = INFINITY, .least_distance = INFINITY, .most_threshold = -INFINITY};
 }
@@ -26,7 +26,7 @@ static inline rgd_journeys rgd_no_journeys(void) {
 // Gives the lab the table and the figure that labelled descents are drawn in.
 void rgd_chart_journeys(rgd_lab *lab, const char *title, bool log_steps);
 
-// Descends, and adds what it sees to `journeys`. `label` is static text, or NULL to draw nothing.
+// Descends, and adds what it sees to `journeys`. `label` is static text, or null to draw nothing.
 void rgd_travel(rgd_rig *rig, rgd_neuron start, double step, int64_t max_steps, const char *label,
                 rgd_journeys *journeys);
 

@@ -3,7 +3,10 @@
 
 #include "population/marginal.h"
 
-enum { DIM = 5, POINTS = 1000, MAX_STEPS = 5000, SAMPLES = 2000 };
+constexpr int DIM = 5;
+constexpr int POINTS = 1000;
+constexpr int MAX_STEPS = 5000;
+constexpr int SAMPLES = 2000;
 enum { LENGTH, OVERLAP, PULL, GRADIENT, LIPSCHITZ, DROP, CONTRACTION, INEQUALITIES };
 
 static const char *const CLAIMS[INEQUALITIES] = {
@@ -69,14 +72,14 @@ static rgd_status survey(rgd_lab *lab, int64_t samples) {
         least[i] = INFINITY;
     for (int found = 0; found < POINTS && rig.status == RGD_OK;) {
         const double scale = rgd_draw_uniform_neuron(&rig).b;
-        const rgd_neuron w = rgd_neuron_plus((rgd_neuron){0}, scale, rgd_draw_normal_neuron(&rig));
+        const rgd_neuron w = rgd_neuron_plus((rgd_neuron){}, scale, rgd_draw_normal_neuron(&rig));
         const rgd_observation at = rgd_read_at(&rig, w);
         // A dead student's loss is F(0), but for rounding.
         if (at.loss >= rig.origin_loss * (1 - 1e-9))
             continue;
         rgd_keep_most(&safe_step, check_point(&rig, in, w, at, least));
         if (found < (samples ? 20 : 4)) // exact steps on a ball cost far more
-            rgd_travel(&rig, w, 1, MAX_STEPS, found < 2 ? LABELS[samples > 0][found] : NULL,
+            rgd_travel(&rig, w, 1, MAX_STEPS, found < 2 ? LABELS[samples > 0][found] : nullptr,
                        &journeys);
         found++;
     }

@@ -4,7 +4,10 @@
 
 #include "population/marginal.h"
 
-enum { STARTS = 3000, STEPS = 3000, SAMPLES = 5000, SEARCHED_SAMPLES = 200000 };
+constexpr int STARTS = 3000;
+constexpr int STEPS = 3000;
+constexpr int SAMPLES = 5000;
+constexpr int SEARCHED_SAMPLES = 200000;
 
 typedef struct {
     double score; // of the share of starts that miss the cap
@@ -28,7 +31,7 @@ static double missing_angle(int dim) {
 
 // A student this short has dF/db > 0 only if the teacher gives it nothing at all.
 static bool misses_cap(rgd_rig *rig, rgd_neuron direction) {
-    return rgd_read_at(rig, rgd_neuron_plus((rgd_neuron){0}, 1e-100, direction)).gradient.b > 0;
+    return rgd_read_at(rig, rgd_neuron_plus((rgd_neuron){}, 1e-100, direction)).gradient.b > 0;
 }
 
 static void count_misses(rgd_rig *rig, evidence *e) {
@@ -57,7 +60,8 @@ static rgd_status explore(rgd_lab *lab, int dim, int64_t samples, const char *la
         count_misses(&rig, e);
     for (int i = 1; i <= 3; i++) {
         const double angle = M_PI - 0.33 * i * missing_angle(dim);
-        rgd_travel(&rig, rgd_neuron_at(1, angle, 0), 1, STEPS, i == 3 ? label : NULL, &e->journeys);
+        rgd_travel(&rig, rgd_neuron_at(1, angle, 0), 1, STEPS, i == 3 ? label : nullptr,
+                   &e->journeys);
     }
     return rgd_rig_close(&rig);
 }

@@ -4,9 +4,14 @@
 
 #include "population/marginal.h"
 
-enum { DIM = 5, ANGLES = 30, DRAWS = 20000, MAX_STEPS = 5000, SAMPLES = 2000 };
+constexpr int DIM = 5;
+constexpr int ANGLES = 30;
+constexpr int DRAWS = 20000;
+constexpr int MAX_STEPS = 5000;
+constexpr int SAMPLES = 2000;
 
-static const double ALPHA = 0.5, C = M_SQRT2; // C bounds |(x, 1)| on the unit ball
+constexpr double ALPHA = 0.5;
+constexpr double C = M_SQRT2; // bounds |(x, 1)| on the unit ball
 
 typedef struct {
     double drop, overlap, score;
@@ -40,7 +45,7 @@ static void check_starts(rgd_rig *rig, double radius, const char *label, evidenc
         if (rgd_angle(start.w, rig->plan.teacher.w, DIM) > rig->lab->premise)
             wide++;
         else if (descents++ < wanted)
-            rgd_travel(rig, start, 1, MAX_STEPS, descents == 1 ? label : NULL, &e->journeys);
+            rgd_travel(rig, start, 1, MAX_STEPS, descents == 1 ? label : nullptr, &e->journeys);
     }
     rgd_keep_most(&e->score, rgd_rate_score(wide / DRAWS, rgd_sphere_cap(DIM, M_PI / 4), DRAWS));
 }

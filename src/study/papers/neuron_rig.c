@@ -33,7 +33,7 @@ void rgd_rig_open(rgd_rig *rig, rgd_lab *lab, rgd_rig_plan plan) {
     rig->status = rgd_setup_open(&rig->setup, lab, plan.teacher.w, plan.dim,
                                  "%s %s teacher_bias=%.17g seed=%lu threads=1", law, source,
                                  plan.teacher.b, plan.seed);
-    rig->origin_loss = rgd_read_at(rig, (rgd_neuron){0}).loss;
+    rig->origin_loss = rgd_read_at(rig, (rgd_neuron){}).loss;
 }
 
 rgd_status rgd_rig_close(rgd_rig *rig) {
@@ -43,7 +43,7 @@ rgd_status rgd_rig_close(rgd_rig *rig) {
 
 static rgd_neuron draw(rgd_rig *rig, void (*draw_row)(const rgd_law *, int64_t, double *)) {
     const int dim = rig->plan.dim;
-    rgd_neuron x = {0};
+    rgd_neuron x = {};
     draw_row(&(rgd_law){rig->plan.seed, RGD_START_STREAM, dim + 1}, rig->draws++, x.column);
     const double bias = x.column[dim];
     x.column[dim] = 0;
@@ -62,11 +62,11 @@ rgd_neuron rgd_draw_uniform_neuron(rgd_rig *rig) {
 rgd_neuron rgd_draw_on_sphere(rgd_rig *rig, double radius) {
     rgd_neuron x = rgd_draw_normal_neuron(rig);
     x.b = 0;
-    return rgd_neuron_plus((rgd_neuron){0}, radius / rgd_weight_norm(x), x);
+    return rgd_neuron_plus((rgd_neuron){}, radius / rgd_weight_norm(x), x);
 }
 
 rgd_observation rgd_read_at(rgd_rig *rig, rgd_neuron point) {
-    enum { READINGS_PER_POLL = 256 };
+    constexpr int READINGS_PER_POLL = 256;
     const rgd_lab *lab = rig->lab;
     if (rig->status == RGD_OK && rig->readings++ % READINGS_PER_POLL == 0)
         rig->status =

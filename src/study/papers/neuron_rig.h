@@ -7,7 +7,7 @@
 #include "descent/geometry.h"
 #include "study/papers/lab.h"
 
-enum { RGD_RIG_MAX_DIM = RGD_COLUMN_ALIGNMENT };
+constexpr int RGD_RIG_MAX_DIM = RGD_COLUMN_ALIGNMENT;
 
 // For up to RGD_RIG_MAX_DIM weights, this is the engine's column. Unused entries are zero.
 typedef union {

@@ -1,9 +1,13 @@
 // Theorem 6.2, with Propositions F.1 and F.2: Gaussian inputs, |v| = 1 and a teacher bias c >= 0.
 #include "study/papers/neuron_journey.h"
 
-enum { DIM = 10, POINTS = 500, DESCENTS = 15, MAX_STEPS = 5000, SAMPLES = 4000 };
+constexpr int DIM = 10;
+constexpr int POINTS = 500;
+constexpr int DESCENTS = 15;
+constexpr int MAX_STEPS = 5000;
+constexpr int SAMPLES = 4000;
 
-static const double TAU = M_2_PI;
+constexpr double TAU = M_2_PI;
 
 typedef struct {
     double bias_slope, radial_slope;
@@ -40,7 +44,7 @@ static void explore(rgd_rig *rig, double least_push, const char *label, evidence
         rgd_keep_most(&e->radial_slope, rgd_neuron_dot(gradient, sunk));
     }
     for (int i = 0; i < DESCENTS; i++)
-        rgd_travel(rig, draw_start(rig), 1, MAX_STEPS, i == 0 ? label : NULL, &e->journeys);
+        rgd_travel(rig, draw_start(rig), 1, MAX_STEPS, i == 0 ? label : nullptr, &e->journeys);
 }
 
 static rgd_status survey(rgd_lab *lab, int64_t samples) {

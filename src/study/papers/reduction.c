@@ -8,8 +8,13 @@
 
 #include <stdlib.h>
 
-enum { FORMULAS = 120, MAX_VARIABLES = 4, MAX_CLAUSES = 6, MAX_COLOURS = 4, STARTS = 8 };
-enum { MAX_ELEMENTS = 4 * MAX_CLAUSES + MAX_COLOURS, STEPS = 300 };
+constexpr int FORMULAS = 120;
+constexpr int MAX_VARIABLES = 4;
+constexpr int MAX_CLAUSES = 6;
+constexpr int MAX_COLOURS = 4;
+constexpr int STARTS = 8;
+constexpr int MAX_ELEMENTS = 4 * MAX_CLAUSES + MAX_COLOURS;
+constexpr int STEPS = 300;
 enum { FORMULA, COLOURS, LOSS_IF_SATISFIABLE, LOSS_IF_NOT, THRESHOLD }; // losses are in thresholds
 
 typedef struct {
@@ -76,10 +81,10 @@ static rgd_status try_filters(tally *t, int index, const rgd_formula *formula,
     t->mismatches += splits != satisfiable;
     t->oversized += size.subsets > (size.colours - 1) * size.elements;
 
-    place_starts(&source->model, size, splits ? colours : NULL, points);
+    place_starts(&source->model, size, splits ? colours : nullptr, points);
     const rgd_method method = {.step = 2 * (double)size.colours, .max_steps = STEPS};
     rgd_run_state states[STARTS];
-    RGD_TRY(rgd_descend(source, &method, STARTS, points, states, NULL, t->lab->error));
+    RGD_TRY(rgd_descend(source, &method, STARTS, points, states, nullptr, t->lab->error));
     t->planted_misses += splits && !(states[0].first_loss < 1e-30);
     for (int run = splits; run < STARTS; run++) {
         const double loss = states[run].loss / rgd_loss_threshold(size);
@@ -101,8 +106,8 @@ static rgd_status try_formula(tally *t, int index) {
     rgd_clause clauses[MAX_CLAUSES];
     const rgd_formula formula = draw_formula(index, clauses);
     rgd_splitting instance;
-    rgd_source *source = NULL;
-    double *points = NULL;
+    rgd_source *source = nullptr;
+    double *points = nullptr;
     rgd_status status = rgd_reduce(&formula, 2 + index % (MAX_COLOURS - 1), &instance, error);
     if (status == RGD_OK)
         status =
@@ -126,7 +131,7 @@ static void expect_none(rgd_lab *lab, const char *claim, int count) {
 static rgd_status run(rgd_lab *lab) {
     lab->table = rgd_table_with("formula,patches,loss_if_satisfiable,loss_if_not,threshold");
     tally t = {.lab = lab};
-    rgd_status status = rgd_setup_open(&t.setup, lab, NULL, 0, "dim=1 samples=1 precision=f64");
+    rgd_status status = rgd_setup_open(&t.setup, lab, nullptr, 0, "dim=1 samples=1 precision=f64");
     for (int index = 0; index < FORMULAS && status == RGD_OK; index++)
         status = try_formula(&t, index);
     rgd_setup_close(&t.setup);

@@ -4,7 +4,11 @@
 #include "random/philox.h"
 #include "study/hardness/training_set.h"
 
-enum { ELEMENTS = 40, SUBSETS = 760, SUBSET_SIZE = 20, DIM = 2 * ELEMENTS, STARTS = 10 };
+constexpr int ELEMENTS = 40;
+constexpr int SUBSETS = 760;
+constexpr int SUBSET_SIZE = 20;
+constexpr int DIM = 2 * ELEMENTS;
+constexpr int STARTS = 10;
 enum { RUN, STEP, SPLITTING_LOSS, GAUSSIAN_LOSS, THRESHOLD, COLUMNS };
 
 static const rgd_splitting_size SIZE = {2, ELEMENTS, SUBSETS};
@@ -31,8 +35,7 @@ static void draw_subsets(const int64_t *colours, rgd_splitting *instance) {
     }
 }
 
-static void record(void *context, int64_t run, const rgd_run_state *state, const double *point) {
-    (void)point;
+static void record(void *context, int64_t run, const rgd_run_state *state, const double *) {
     const outcome *o = context;
     double row[COLUMNS] = {(double)run, (double)rgd_steps_taken(state), NAN, NAN,
                            rgd_loss_threshold(SIZE)};
@@ -63,7 +66,7 @@ static rgd_status compare(rgd_lab *lab, rgd_setup *setup, rgd_splitting *instanc
     int64_t colours[ELEMENTS];
     for (int i = 0; i < ELEMENTS; i++)
         colours[i] = i % 2;
-    double planted[2 * DIM] = {0}, gradient[2 * DIM]; // each has room for a column
+    double planted[2 * DIM] = {}, gradient[2 * DIM]; // each has room for a column
     rgd_encode_split(SIZE, colours, planted);
     RGD_TRY(rgd_setup_open(setup, lab, planted, DIM,
                            "patches=2 samples=%g init=normal:1 runs=%d steps=3000 lr=1 tol=1e-9 "
@@ -106,9 +109,9 @@ static rgd_status run(rgd_lab *lab) {
               {"set splitting", &lab->table, STEP, SPLITTING_LOSS, .stroke = RGD_DOTS, .colour = 1},
               {"Gaussian", &lab->table, STEP, GAUSSIAN_LOSS, .stroke = RGD_DOTS},
               {"threshold", &lab->table, STEP, THRESHOLD, .colour = 2}}}}};
-    rgd_setup setup = {0};
-    rgd_splitting instance = {0};
-    rgd_source *source = NULL;
+    rgd_setup setup = {};
+    rgd_splitting instance = {};
+    rgd_source *source = nullptr;
     const rgd_status status = compare(lab, &setup, &instance, &source);
     rgd_source_destroy(source);
     rgd_splitting_release(&instance);

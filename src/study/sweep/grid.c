@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Reads a number with an optional d. Returns what follows, or NULL.
+// Reads a number with an optional d. Returns what follows, or null.
 static const char *scan_amount(const char *text, double *number, bool *per_dim) {
     const char *rest = rgd_scan_number(text, number);
     *per_dim = rest && *rest == 'd';

@@ -3,7 +3,7 @@
 
 #include "settings/settings.h"
 
-enum { RGD_MAX_CELLS = 100000 };
+constexpr int RGD_MAX_CELLS = 100000;
 
 typedef struct {
     char *text;

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FORMAT = 2 };
+constexpr int FORMAT = 2;
 
 // ---- Rows ----
 
@@ -65,7 +65,7 @@ static rgd_status write_all(const rgd_sweep_state *sweep, rgd_file *file, rgd_er
 
 static bool read_row(rgd_sweep_state *sweep, char *line, int count) {
     char *fields[FIELDS] = {[POPULATION_LOSS] = ""};
-    double numbers[FIELDS] = {0};
+    double numbers[FIELDS] = {};
 
     for (int i = count - 1; i >= 0; i--) {
         char *comma = strrchr(line, ','), *end;
@@ -128,7 +128,7 @@ static rgd_status read_rows(rgd_sweep_state *sweep, const char *path, rgd_error 
     if (!csv)
         return errno == ENOENT ? RGD_OK
                                : RGD_REFUSE(error, "cannot read %s: %s", path, strerror(errno));
-    char *line = NULL;
+    char *line = nullptr;
     size_t capacity = 0;
     int64_t number = 0;
     bool sound = true;
@@ -194,7 +194,7 @@ static rgd_status take_over(rgd_sweep_state *sweep, rgd_error *error) {
     snprintf(rows, sizeof rows, "%s/trials.csv", sweep->grid.base->out);
     if (access(manifest, F_OK) != 0 && access(rows, F_OK) != 0) // nothing was saved yet
         return RGD_OK;
-    json_t *saved = json_load_file(manifest, 0, NULL);
+    json_t *saved = json_load_file(manifest, 0, nullptr);
     const rgd_status status = match(sweep, saved, manifest, error);
     json_decref(saved);
     return status == RGD_OK ? read_rows(sweep, rows, error) : status;
@@ -213,7 +213,8 @@ static rgd_status write_manifest(const rgd_sweep_state *sweep, rgd_error *error)
 }
 
 rgd_status rgd_journal_open(rgd_sweep_state *sweep, rgd_error *error) {
-    static const char *const FILES[] = {"sweep.json", "trials.csv", "cells.csv", "plot.svg", NULL};
+    static const char *const FILES[] = {"sweep.json", "trials.csv", "cells.csv", "plot.svg",
+                                        nullptr};
     const rgd_settings *s = sweep->grid.base;
     if (s->resume)
         RGD_TRY(take_over(sweep, error));
@@ -244,7 +245,7 @@ rgd_status rgd_journal_append(rgd_sweep_state *sweep, int64_t cell, int64_t tria
 
 rgd_status rgd_journal_close(rgd_sweep_state *sweep, rgd_error *error) {
     fclose(sweep->journal);
-    sweep->journal = NULL;
+    sweep->journal = nullptr;
     rgd_file file;
     return write_all(sweep, &file, error);
 }

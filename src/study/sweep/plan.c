@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double MAX_RUNS = 1e7;
+constexpr double MAX_RUNS = 1e7;
 // Up to here, trials side by side beat one trial at a time on all the cores or multiprocessors.
-static const double SMALL_TRIAL_BYTES = 0x1p24;
-enum { MOST_ABREAST = 1024 };
+constexpr double SMALL_TRIAL_BYTES = 0x1p24;
+constexpr int MOST_ABREAST = 1024;
 
 bool rgd_same_engine(const rgd_engine *a, const rgd_engine *b) {
     return memcmp(a, b, sizeof *a) == 0;
@@ -21,7 +21,7 @@ rgd_status rgd_backend_for(rgd_backend_slot *slot, rgd_engine engine, const rgd_
     if (slot->backend && rgd_same_engine(&slot->asked, &engine))
         return RGD_OK;
     rgd_backend_close(slot->backend);
-    *slot = (rgd_backend_slot){NULL, engine};
+    *slot = (rgd_backend_slot){nullptr, engine};
     return rgd_backend_open(engine, observer, &slot->backend, error);
 }
 
@@ -68,11 +68,11 @@ rgd_status rgd_sweep_open(rgd_sweep_state *sweep, const rgd_settings *settings,
     if (!sweep->cells)
         return RGD_NO_MEMORY(error);
 
-    rgd_backend_slot slot = {0};
+    rgd_backend_slot slot = {};
     rgd_error reason = {RGD_OK};
     int64_t cell = 0;
     while (cell < sweep->grid.cells && (double)sweep->run_count <= MAX_RUNS &&
-           plan_cell(sweep, cell, &slot, cell == 0 ? observer : NULL, &reason) == RGD_OK)
+           plan_cell(sweep, cell, &slot, cell == 0 ? observer : nullptr, &reason) == RGD_OK)
         cell++;
     rgd_backend_close(slot.backend);
     if (reason.status != RGD_OK && sweep->grid.axis_count > 0)

@@ -5,7 +5,7 @@
 #include "io/chart.h"
 
 enum { X, RATE, RATE_LOW, RATE_HIGH, UNFINISHED, STEPS, ERROR, LOSS, TEST, COLUMNS };
-enum { MOST_CURVES = RGD_MAX_CURVES / 2 };
+constexpr int MOST_CURVES = RGD_MAX_CURVES / 2;
 
 // The numeric axis with the most values, or else any with the most. -1 without axes.
 static int horizontal_axis(const rgd_grid *grid) {
@@ -18,7 +18,7 @@ static int horizontal_axis(const rgd_grid *grid) {
     return best;
 }
 
-enum { MOST_WORDS = 5 }; // that fit under a panel
+constexpr int MOST_WORDS = 5; // that fit under a panel
 
 static rgd_panel frame(const rgd_axis *axis, char *label, size_t room, const char **words) {
     const bool named = !axis->numeric && axis->count <= MOST_WORDS;
@@ -35,7 +35,7 @@ static rgd_panel frame(const rgd_axis *axis, char *label, size_t room, const cha
     // A list that spans decades, and is not evenly spaced.
     const double middle = axis->values[axis->count / 2].number;
     return (rgd_panel){.x_label = label,
-                       .x_words = named ? words : NULL,
+                       .x_words = named ? words : nullptr,
                        .x_word_count = (int)axis->count,
                        .log_x = axis->numeric && low > 0 && high >= 30 * low &&
                                 middle < (low + high) / 3};
@@ -78,7 +78,7 @@ rgd_status rgd_plot_cells(FILE *svg, const rgd_sweep_state *sweep, const rgd_cel
     figure.panels[1].y_label = "median steps";
     figure.panels[2].y_label = sweep->has_errors ? "median error"
                                : rates           ? "median loss on the population"
-                                                 : NULL;
+                                                 : nullptr;
     figure.panels[1].log_y = figure.panels[2].log_y = true;
 
     rgd_table table = rgd_table_with("x,rate,low,high,unfinished,steps,error,loss,test");
@@ -96,23 +96,15 @@ rgd_status rgd_plot_cells(FILE *svg, const rgd_sweep_state *sweep, const rgd_cel
         if (!table.out_of_memory) // a list may be in any order
             rgd_table_sort(&table, i * points, 1);
         names[i] = rgd_name_cell(grid, first_cell, across);
-        rgd_curve curve = {curves > 1 ? names[i].text : NULL,
-                           &table,
-                           X,
-                           rates              ? RATE
-                           : sweep->has_tests ? TEST
-                                              : LOSS,
-                           i * points,
-                           points,
-                           numeric ? RGD_LINE_AND_DOTS : RGD_DOTS,
-                           i,
-                           rates};
+        rgd_curve curve = {curves > 1 ? names[i].text : nullptr,          &table,     X,
+                           rates ? RATE : sweep->has_tests ? TEST : LOSS, i * points, points,
+                           numeric ? RGD_LINE_AND_DOTS : RGD_DOTS,        i,          rates};
         rgd_add_curve(&figure.panels[0], curve);
-        curve.label = NULL, curve.band = false, curve.y = STEPS;
+        curve.label = nullptr, curve.band = false, curve.y = STEPS;
         rgd_add_curve(&figure.panels[1], curve);
         curve.y = sweep->has_errors ? ERROR : TEST;
         rgd_add_curve(&figure.panels[2], curve);
-        curve.label = unfinished_named ? NULL : "unfinished", curve.y = UNFINISHED,
+        curve.label = unfinished_named ? nullptr : "unfinished", curve.y = UNFINISHED,
         curve.stroke = RGD_DASHED;
         if (unfinished > 0 && rates)
             rgd_add_curve(&figure.panels[0], curve), unfinished_named = true;

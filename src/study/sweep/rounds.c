@@ -9,7 +9,9 @@
 #include <stdlib.h>
 
 enum { STOP, STEPS, LOSS, ERROR, RECOVERED, HAS_VERDICT, POPULATION_LOSS, FIELDS };
-enum { ROUND_ON_CPU = 32, ROUND_ON_GPU = 256 }; // trials for each process
+// Trials for each process.
+constexpr int ROUND_ON_CPU = 32;
+constexpr int ROUND_ON_GPU = 256;
 
 static rgd_run *runs_at(const rgd_sweep_state *sweep, int64_t trial) {
     return trial < sweep->grid.cells * sweep->trials

@@ -51,8 +51,7 @@ static void fail(crew *c, const rgd_error *error) {
         c->failure = *error;
 }
 
-static bool may_go_on(void *context, const rgd_progress *ignored) {
-    (void)ignored;
+static bool may_go_on(void *context, const rgd_progress *) {
     const worker *w = context;
     crew *c = w->crew;
     rgd_progress progress = {"sweeping", 0, c->sweep->grid.cells * c->sweep->trials, NAN};
@@ -110,7 +109,7 @@ static rgd_status run_batch(worker *w, rgd_error *error) {
     rgd_engine engine = sweep->cells[w->trials->cell].engine;
     if (w->crew->threaded)
         engine.threads = 1;
-    RGD_TRY(rgd_backend_for(&w->slot, engine, NULL, error));
+    RGD_TRY(rgd_backend_for(&w->slot, engine, nullptr, error));
     rgd_backend *backend = w->slot.backend;
     backend->recycles = true;
     for (int i = 0; i < w->count; i++) {
@@ -131,7 +130,7 @@ static rgd_status run_batch(worker *w, rgd_error *error) {
 
 static void work(worker *w) {
     crew *c = w->crew;
-    while (may_go_on(w, NULL)) {
+    while (may_go_on(w, nullptr)) {
 #pragma omp critical(rgd_sweep)
         take_batch(w);
         if (w->count == 0)
@@ -143,7 +142,7 @@ static void work(worker *w) {
             rgd_training_release(&w->trials[i].training);
             rgd_problem_release(&w->trials[i].problem);
             rgd_source_destroy(w->descents[i].source);
-            w->descents[i].source = NULL;
+            w->descents[i].source = nullptr;
         }
 #pragma omp critical(rgd_sweep)
         c->busy--;
@@ -152,7 +151,7 @@ static void work(worker *w) {
 
 // The caller stays on duty until the others are done, so that a cancellation still reaches them.
 static void wait_for_others(worker *w) {
-    for (int busy = 1; may_go_on(w, NULL) && busy > 0;) {
+    for (int busy = 1; may_go_on(w, nullptr) && busy > 0;) {
 #pragma omp critical(rgd_sweep)
         busy = w->crew->busy;
         if (busy > 0)

@@ -57,7 +57,7 @@ static rgd_cell_summary summarise_cell(const rgd_sweep_state *sweep, int64_t cel
 
 rgd_cell_summary *rgd_summarise(const rgd_sweep_state *sweep) {
     double *scratch = malloc((size_t)sweep->run_count * sizeof *scratch);
-    rgd_cell_summary *cells = scratch ? malloc((size_t)sweep->grid.cells * sizeof *cells) : NULL;
+    rgd_cell_summary *cells = scratch ? malloc((size_t)sweep->grid.cells * sizeof *cells) : nullptr;
     for (int64_t cell = 0; cell < sweep->grid.cells && cells; cell++)
         cells[cell] = summarise_cell(sweep, cell, scratch);
     free(scratch);
@@ -78,8 +78,7 @@ static void write_count(FILE *csv, int64_t count, bool is_known) {
 }
 
 rgd_status rgd_tabulate_cells(FILE *csv, const rgd_sweep_state *sweep,
-                              const rgd_cell_summary *cells, rgd_error *error) {
-    (void)error;
+                              const rgd_cell_summary *cells, rgd_error *) {
     rgd_write_axis_names(csv, &sweep->grid);
     fputs("cell,trials,recovered,unfinished,failed,rate,rate_low,rate_high,median_steps,median_"
           "error,median_loss,median_population_loss",

@@ -25,7 +25,7 @@ typedef struct {
     rgd_run *runs; // RGD_RUNNING until their trial is done
     int64_t run_count, trials_done;
     bool has_errors, has_tests; // some cell has
-    FILE *journal;              // trials.csv, while the sweep runs; NULL without --out
+    FILE *journal;              // trials.csv, while the sweep runs; null without --out
 } rgd_sweep_state;
 
 static inline rgd_run *rgd_trial_runs(const rgd_sweep_state *sweep, int64_t cell, int64_t trial) {

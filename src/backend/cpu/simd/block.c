@@ -5,12 +5,11 @@
 #include "backend/cpu/simd/residual.h"
 #include "backend/cpu/simd/variant.h"
 
-enum {
-    TILE_ENTRIES = (16 << 10) / sizeof(real),
-    TILE_PATCHES = 512,
-    TILES_PER_FLUSH = 64,    // keeps the gradient's f32 sums short
-    SPARSE_FROM = 4 * LANES, // the dim from which skipping zero residuals pays for listing the rest
-};
+constexpr int TILE_ENTRIES = (16 << 10) / sizeof(real);
+constexpr int TILE_PATCHES = 512;
+constexpr int TILES_PER_FLUSH = 64; // keeps the gradient's f32 sums short
+constexpr int SPARSE_FROM =
+    4 * LANES; // the dim from which skipping zero residuals pays for listing the rest
 
 typedef struct {
     int64_t tile_rows, capacity; // the capacity counts patches, with room to pad
@@ -110,7 +109,7 @@ static void run_tile(const rgd_cpu_job *job, const workspace *space, int64_t fir
                 project_patches(patches, w + unit * length, z);
             else
                 memcpy(z, (real *)job->z + first_z + unit * z_pitch, z_bytes);
-            store(z + patches.count, (vector){0}); // whole vectors are activated
+            store(z + patches.count, (vector){}); // whole vectors are activated
         }
 
         if (job->stages & RGD_RESIDUAL)

@@ -6,11 +6,11 @@
 #include "backend/cpu/simd/products.h"
 
 // The most rows whose sums and residuals for a pair of columns fit in the registers.
-enum { PAIRED_ROWS = REGISTERS > 16 ? 6 : 4 };
-enum { MOST_DOTS = 2 * GROUP }; // of one loop, rounded up
+constexpr int PAIRED_ROWS = REGISTERS > 16 ? 6 : 4;
+constexpr int MOST_DOTS = 2 * GROUP; // of one loop, rounded up
 
 // Each row is a term of its own in the gradient's f32 sums, so fewer groups go between flushes.
-enum { SERIAL_GROUPS = 96 };
+constexpr int SERIAL_GROUPS = 96;
 
 // The rows that a column, or either of a pair, has yet to accumulate.
 typedef struct {
@@ -63,7 +63,7 @@ typedef struct {
     bool patches;
 } loop_shape;
 
-enum { SHARED_FETCHES = PAIRED_ROWS / 2 };
+constexpr int SHARED_FETCHES = PAIRED_ROWS / 2;
 
 SPECIALISED int count_dots(const loop_shape shape) {
     return (int)rgd_round_up(shape.rows * shape.columns, GROUP);
@@ -82,7 +82,7 @@ typedef struct {
 
 // Rows that are a multiple of 4 kB apart share their cache sets, so the two products stay half of
 // that apart.
-enum { PRODUCTS_APART = 2048 / sizeof(sample) };
+constexpr int PRODUCTS_APART = 2048 / sizeof(sample);
 
 // They go round the whole spans of a row, and end together on what is left.
 SPECIALISED piece piece_at(piece p, int64_t first, int64_t dim, const int64_t span) {
@@ -140,7 +140,7 @@ SPECIALISED void project_vector(const loop_shape shape, const operands *o, int64
 // Patches are summed first, since the next ones would soon be waiting for the same entries.
 SPECIALISED void accumulate_vector(const loop_shape shape, const int active, const operands *o,
                                    int64_t t) {
-    vector g[2] = {0};
+    vector g[2] = {};
     UNROLL
     for (int c = 0; c < shape.columns; c++)
         if (!shape.patches)
@@ -200,7 +200,7 @@ SPECIALISED void run_piece(const loop_shape shape, const int active, piece p, ba
 
 // Stores the dot products, as [column][row], and adds the backlog to the gradient.
 SPECIALISED void both_products(const loop_shape shape, piece p, backlog due, real *dots) {
-    vector sums[MOST_DOTS] = {0};
+    vector sums[MOST_DOTS] = {};
     UNROLL
     for (int active = 0; active <= shape.rows; active++)
         if (due.count == active && (!shape.listed || active % shape.rows == 0))

@@ -2,7 +2,7 @@
 #include "backend/cpu/simd/normals.h"
 #include "backend/cpu/simd/variant.h"
 
-enum { KEPT_OPENINGS = 5 * TILE }; // a longer row's are worked out again for each row
+constexpr int KEPT_OPENINGS = 5 * TILE; // a longer row's are worked out again for each row
 
 typedef struct {
     philox_keys keys;
@@ -19,7 +19,7 @@ typedef struct {
 // NOLINTBEGIN(clang-analyzer-core.*)
 
 SPECIALISED indices quads_at(const bool across, int64_t index) {
-    return across ? (indices){0} + (int32_t)index : lane_places() + (int32_t)(index * WORDS);
+    return across ? (indices){} + (int32_t)index : lane_places() + (int32_t)(index * WORDS);
 }
 
 static const opening *open_quads(drawing *d, int64_t index) {
@@ -36,7 +36,7 @@ static const opening *open_quads(drawing *d, int64_t index) {
 SPECIALISED void open_rows(drawing *d, const bool across, int64_t place, int64_t vectors) {
     const rgd_shuffle *order = &d->law->order;
     for (int64_t i = 0; i < vectors; i++, place += across ? WORDS : 1) {
-        words rows = (words){0} + (uint32_t)rgd_shuffled(order, place);
+        words rows = (words){} + (uint32_t)rgd_shuffled(order, place);
         if (across)
             rows += (words)lane_places();
         for (int l = 1; l < WORDS && across && order->count; l++)
@@ -61,20 +61,20 @@ SPECIALISED void add_squares(const quad_vector *quads, const indices *entries_le
     for (int i = 0; i < 4 * WORDS; i++)
         squares.each[i / (2 * WORDS)][i % (2 * WORDS)] =
             rgd_fixed_square(((const float *)half_of(quads, i / (2 * WORDS)))[i % (2 * WORDS)]);
-    words total = {0};
+    words total = {};
     UNROLL
     for (int i = 0; i < 4; i++)
         total +=
-            squares.pairs[i % 2][i / 2] & (entries_left ? (words)(*entries_left > i) : ~(words){0});
+            squares.pairs[i % 2][i / 2] & (entries_left ? (words)(*entries_left > i) : ~(words){});
     sums->high += (indices)(total >> 16), sums->low += (indices)(total & 0xffff);
 }
 
 // Over `count` of a row's vectors, from `first` on.
 SPECIALISED square_sums sum_squares(const drawing *d, const bool across, const quad_vector *quads,
                                     int64_t first, int64_t count) {
-    square_sums sums = {0};
+    square_sums sums = {};
     for (int64_t i = 0; i + 1 < count; i++)
-        add_squares(quads + i, NULL, &sums);
+        add_squares(quads + i, nullptr, &sums);
     const indices left =
         (int32_t)rgd_normals_per_row(d->law) - 4 * quads_at(across, first + count - 1);
     add_squares(quads + count - 1, &left, &sums);
@@ -97,7 +97,7 @@ SPECIALISED void find_ball_scales(const drawing *d, const bool across, tile_shap
         sums[i] =
             sum_squares(d, across, d->tile.quads + i * shape.quad_vectors, 0, shape.quad_vectors);
     for (int64_t i = 0; i < shape.row_vectors && !across; i++)
-        scales[i] = (singles){0} + rgd_ball_scale(radius, (double)total_of(sums[i]));
+        scales[i] = (singles){} + rgd_ball_scale(radius, (double)total_of(sums[i]));
     for (int64_t i = 0; i < shape.row_vectors && across; i++) {
 #pragma omp simd
         for (int l = 0; l < WORDS; l++)
@@ -158,7 +158,7 @@ SPECIALISED void draw_short_rows(drawing *d, const bool across, int64_t place, i
             find_ball_scales(d, across, shape, scales);
         for (int64_t i = 0; i < shape.row_vectors; i++, x += high * length)
             (across ? store_across : store_along)(d->tile.quads + i * shape.quad_vectors,
-                                                  ball ? &scales[i] : NULL, length, x);
+                                                  ball ? &scales[i] : nullptr, length, x);
     }
 }
 
@@ -181,10 +181,10 @@ SPECIALISED int64_t store_long_row(drawing *d, const singles *scales, sample *x)
 static void draw_long_row(drawing *d, int64_t place, sample *x) {
     const rgd_law *law = d->law;
     open_rows(d, false, place, 1);
-    const int64_t squares = store_long_row(d, NULL, x);
+    const int64_t squares = store_long_row(d, nullptr, x);
     if (law->radius == 0)
         return;
-    const singles scales = (singles){0} + rgd_ball_scale(law->radius, (double)squares);
+    const singles scales = (singles){} + rgd_ball_scale(law->radius, (double)squares);
     if (BF16) { // what was stored has been rounded once already
         store_long_row(d, &scales, x);
         return;

@@ -6,15 +6,17 @@
 #include "model/pass.h"
 
 // Entries: a cache line, and how far ahead of a stream the first and second level are filled.
-enum { LINE_SAMPLES = 64 / sizeof(sample), NEAR = 4 * LINE_SAMPLES, FAR = 32 * LINE_SAMPLES };
+constexpr int LINE_SAMPLES = 64 / sizeof(sample);
+constexpr int NEAR = 4 * LINE_SAMPLES;
+constexpr int FAR = 32 * LINE_SAMPLES;
 
 typedef enum { SECOND_LEVEL = 2, FIRST_LEVEL = 3 } cache_level; // as the builtin numbers them
 
 // Fetching far is known to pay only on Zen 4, so the builds for older processors go without.
 #ifdef __AVX512F__
-enum { FAR_PAYS = true };
+constexpr int FAR_PAYS = true;
 #else
-enum { FAR_PAYS = false };
+constexpr int FAR_PAYS = false;
 #endif
 
 static inline bool is_from_memory(const rgd_pass *pass) {

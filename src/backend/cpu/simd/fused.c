@@ -1,7 +1,7 @@
 // Deals rows into streams for the fused kernel of their shape.
 #include "backend/cpu/simd/kernel.h"
 
-enum { PATCHES_PER_FLUSH = 4096 }; // keeps the f32 sums short
+constexpr int PATCHES_PER_FLUSH = 4096; // keeps the f32 sums short
 
 static const kernel *kernel_for(const rgd_pass *pass, int64_t rows) {
     const kernel *chosen = IN_VARIANT(long_kernel)(pass, rows);
@@ -74,8 +74,8 @@ int64_t IN_VARIANT(run_fused)(const rgd_pass *pass, int64_t first_row, int64_t r
                                            .model = pass->model,
                                            .columns = (int)rgd_min(band, pass->columns - column),
                                            .weights = (const real *)pass->weights + column * length,
-                                           .heights =
-                                               pass->heights ? (real *)pass->heights + row : NULL};
+                                           .heights = pass->heights ? (real *)pass->heights + row
+                                                                    : nullptr};
                 chosen->run(groups, scratch, g, sums + column * length);
             }
         taken += stretch * chosen->group_rows;

@@ -11,7 +11,7 @@ typedef struct {
     int group_rows, groups_per_flush, most_columns;
 } kernel;
 
-// Either may give NULL. `rows` are those that are left.
+// Either may give null. `rows` are those that are left.
 const kernel *IN_VARIANT(long_kernel)(const rgd_pass *pass, int64_t rows);
 const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass);
 
@@ -26,8 +26,8 @@ static inline void flush_columns(const row_groups *groups, real *g, const lane_s
 
 // Each is a function of its own, which keeps the compiler's choices for one out of the others.
 #define KERNEL(name, rows, groups_per_flush, most_columns, call)                                   \
-    static void run_##name(row_groups groups, void *scratch, real *g, double *sums) {              \
-        (void)scratch;                                                                             \
+    static void run_##name(row_groups groups, [[maybe_unused]] void *scratch, real *g,             \
+                           double *sums) {                                                         \
         lane_sums lanes[most_columns];                                                             \
         memset(lanes, 0, (size_t)groups.columns * sizeof *lanes);                                  \
         call;                                                                                      \

@@ -5,7 +5,7 @@
 #include "backend/cpu/simd/both_products.h"
 #include "backend/cpu/simd/pooling.h"
 
-enum { FILTER_ROWS = LANES < 6 ? LANES : 6 }; // each has a lane
+constexpr int FILTER_ROWS = LANES < 6 ? LANES : 6; // each has a lane
 
 // One unit on one group. A patch's residuals are its slopes times the shares.
 typedef struct {
@@ -33,7 +33,7 @@ SPECIALISED vector take_patch(const bool brief, piece whole, backlog due) {
     }
     active_rows active;
     list_active(FILTER_ROWS, due.x, due.offsets, due.residuals[0], due.residuals[0], &active);
-    double totals[MOST_DOTS] = {0};
+    double totals[MOST_DOTS] = {};
     for (int64_t t = 0; t < whole.length; t += CHAIN)
         add_products(shape, piece_at(whole, t, whole.length, CHAIN), backlog_of(&active), totals);
     for (int i = 0; i < LANES; i++)
@@ -66,12 +66,12 @@ SPECIALISED void take_patches(const bool brief, const row_groups *groups, const 
 // Turns X w into the slopes, and returns the sums of those and of the outputs over the patches.
 SPECIALISED activated pool_patches(const row_groups *groups, unit_group unit) {
     const int64_t patches = groups->model.patches;
-    vector bias = {0}; // every activation is 0 at 0
+    vector bias = {}; // every activation is 0 at 0
     for (int i = 0; i < FILTER_ROWS; i++)
         bias[i] = column_bias(groups, unit.column);
-    activated total = {0};
+    activated total = {};
     for (int64_t first = 0; first < patches; first += POOL_CHAIN) {
-        activated part = {0};
+        activated part = {};
         for (int64_t j = first; j < rgd_min(first + POOL_CHAIN, patches); j++)
             pool_strip(1, groups->model.activation, (vector[]){unit.slopes[j] + bias},
                        unit.slopes + j, &part);
@@ -82,7 +82,7 @@ SPECIALISED activated pool_patches(const row_groups *groups, unit_group unit) {
 
 SPECIALISED void accumulate_last(const rgd_model *model, const int64_t *offsets, unit_group last,
                                  real *g) {
-    real r[GROUP] = {0};
+    real r[GROUP] = {};
     for (int64_t j = 0; j < model->patches; j++) {
         store(r, last.slopes[j] * last.shares);
         accumulate_group((patch_list){last.x + j * model->stride, offsets, GROUP, model->dim}, r,
@@ -95,7 +95,7 @@ SPECIALISED void long_filters(const row_groups groups, const bool brief, vector 
                               lane_sums *sums) {
     const int64_t patches = groups.model.patches;
     const int units = (int)groups.model.units;
-    int64_t offsets[GROUP] = {0};
+    int64_t offsets[GROUP] = {};
     find_offsets(FILTER_ROWS, &groups, offsets);
     memset(memory, 0, (size_t)(units * patches) * sizeof *memory);
     unit_group last = {groups.x, 0, memory}; // it adds nothing

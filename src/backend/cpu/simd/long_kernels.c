@@ -4,14 +4,13 @@
 #include "backend/cpu/simd/many_columns.h"
 #include "backend/cpu/simd/sleep.h"
 
-enum {
-    SHORT_ROW = 4096 / sizeof(real),        // up to here a group stays in the first-level cache
-    LONG_ROW = (32 << 10) / sizeof(sample), // and up to here, two stay in the second
-    BRIEF_ROW = 512 / sizeof(sample),       // up to here even fetching far cannot repay this loop
-    STREAMS = 6,
-    HUGE_STREAMS = FAR_PAYS ? STREAMS : 4,
-};
-_Static_assert((int)BRIEF_ROW <= LONGEST_ONE_PIECE, "the short kernel takes awake rows whole");
+constexpr int SHORT_ROW = 4096 / sizeof(real); // up to here a group stays in the first-level cache
+constexpr int LONG_ROW = (32 << 10) / sizeof(sample); // and up to here, two stay in the second
+constexpr int BRIEF_ROW =
+    512 / sizeof(sample); // up to here even fetching far cannot repay this loop
+constexpr int STREAMS = 6;
+constexpr int HUGE_STREAMS = FAR_PAYS ? STREAMS : 4;
+static_assert(BRIEF_ROW <= LONGEST_ONE_PIECE, "the short kernel takes awake rows whole");
 
 KERNEL(ONE_LONG, STREAMS, SERIAL_GROUPS, 1, long_rows(groups, STREAMS, 1, g, lanes));
 KERNEL(ONE_HUGE, HUGE_STREAMS, SERIAL_GROUPS, 1, long_rows(groups, HUGE_STREAMS, 1, g, lanes));
@@ -40,7 +39,7 @@ static int64_t longest_short_row(const rgd_pass *pass) {
 const kernel *IN_VARIANT(long_kernel)(const rgd_pass *pass, int64_t rows) {
     const rgd_model *model = &pass->model;
     if (model->patches > 1 || model->units > BAND || model->dim <= longest_short_row(pass))
-        return NULL;
+        return nullptr;
     if (pass->columns == 1 && pass->heights)
         return should_fetch_far(pass) ? &AWAKE_FAR : &AWAKE_LONG;
     if (pass->columns == 1)
@@ -48,6 +47,6 @@ const kernel *IN_VARIANT(long_kernel)(const rgd_pass *pass, int64_t rows) {
     if (pass->columns > FEW_COLUMNS && rows >= MANY_ROWS)
         return &MANY_LONG;
     if (model->units > FEW_COLUMNS)
-        return NULL;
+        return nullptr;
     return pass->columns == 2 ? &TWO_LONG : &SHARED_LONG;
 }

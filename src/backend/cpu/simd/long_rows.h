@@ -5,10 +5,10 @@
 #include "backend/cpu/simd/both_products.h"
 #include "backend/cpu/simd/row_groups.h"
 
-enum { FEW_COLUMNS = 8 };
+constexpr int FEW_COLUMNS = 8;
 // Of each row, that several columns find in cache.
-enum { CHUNK_BYTES = 6144 / PAIRED_ROWS };
-enum { CHUNK = CHUNK_BYTES / sizeof(real) < CHAIN ? CHUNK_BYTES / sizeof(real) : CHAIN };
+constexpr int CHUNK_BYTES = 6144 / PAIRED_ROWS;
+constexpr int CHUNK = CHUNK_BYTES / sizeof(real) < CHAIN ? CHUNK_BYTES / sizeof(real) : CHAIN;
 
 // The columns go in pairs. `totals` has MOST_DOTS for each.
 SPECIALISED void take_group(const row_groups *groups, const int rows, const int columns,
@@ -30,7 +30,7 @@ SPECIALISED void take_group(const row_groups *groups, const int rows, const int 
         }
 }
 
-enum { SEVERAL_COLUMNS = -1 }; // more than two, and not known until run time
+constexpr int SEVERAL_COLUMNS = -1; // more than two, and not known until run time
 
 SPECIALISED void long_rows(const row_groups groups, const int rows, const int known_columns,
                            real *g, lane_sums *sums) {
@@ -40,10 +40,10 @@ SPECIALISED void long_rows(const row_groups groups, const int rows, const int kn
     const int units = columns == 1 ? 1 : (int)groups.model.units;
     int64_t offsets[GROUP];
     find_offsets(rows, &groups, offsets);
-    active_rows last[FEW_COLUMNS / 2] = {0};
+    active_rows last[FEW_COLUMNS / 2] = {};
     const sample *x = groups.x;
     for (int64_t group = 0; group < groups.count; group++, x += dim) {
-        double totals[FEW_COLUMNS / 2][MOST_DOTS] = {0};
+        double totals[FEW_COLUMNS / 2][MOST_DOTS] = {};
         take_group(&groups, rows, columns, shared,
                    (piece){x, offsets, groups.weights, g, column_length,
                            .fetches_far = fetches_far(&groups)},

@@ -5,8 +5,10 @@
 #include "backend/cpu/simd/products.h"
 #include "backend/cpu/simd/row_groups.h"
 
-enum { MANY_ROWS = MOST_GROUP_ROWS, TALL = 6 };
-enum { SLICE = 512 / sizeof(real), SLICE_PITCH = SLICE + LINE_SAMPLES };
+constexpr int MANY_ROWS = MOST_GROUP_ROWS;
+constexpr int TALL = 6;
+constexpr int SLICE = 512 / sizeof(real);
+constexpr int SLICE_PITCH = SLICE + LINE_SAMPLES;
 
 // The rows of the last group that one column has yet to accumulate.
 typedef struct {
@@ -20,7 +22,7 @@ SPECIALISED void copy_slice(const sample *x, const int64_t *offsets, int64_t len
         for (int64_t t = 0; t < length; t += LINE) {
             UNROLL
             for (int part = 0; part < LINE; part += LANES) {
-                vector bits = {0};
+                vector bits = {};
                 memcpy(&bits, x + offsets[i] + t + part, LANES * sizeof *x);
                 bits = in_register(bits); // or this becomes a slow call of memcpy
                 memcpy(copy + i * SLICE_PITCH + t + part, &bits, LANES * sizeof *x);
@@ -59,7 +61,7 @@ SPECIALISED void many_columns(const row_groups groups, real *g, lane_sums *sums)
     const int64_t dim = groups.model.dim, column_length = rgd_column_length(&groups.model);
     const int columns = groups.columns, units = (int)groups.model.units;
     int64_t offsets[MANY_ROWS], copy_offsets[MANY_ROWS];
-    _Alignas(64) sample copy[MANY_ROWS * SLICE_PITCH];
+    alignas(64) sample copy[MANY_ROWS * SLICE_PITCH];
     find_offsets(MANY_ROWS, &groups, offsets);
     for (int64_t i = 0; i < MANY_ROWS; i++)
         copy_offsets[i] = i * SLICE_PITCH;

@@ -45,7 +45,7 @@ SPECIALISED void short_rows_of_one(const row_groups groups, const int64_t dim,
     const int64_t group_bytes = dim * GROUP * (int)sizeof(sample);
     const int64_t batch_bytes = groups.stretch * group_bytes < 1 << 19 ? 16 << 10 : 4 << 10;
     const int64_t batch = rgd_clamp(batch_bytes / group_bytes, 1, BAND);
-    lane_sums sums = {0}; // here they can live in registers
+    lane_sums sums = {}; // here they can live in registers
     int64_t offsets[GROUP];
     find_offsets(GROUP, &groups, offsets);
     for (int64_t first = 0; first < groups.count; first += batch) {

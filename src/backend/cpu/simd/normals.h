@@ -5,10 +5,9 @@
 #include "backend/cpu/simd/philox.h"
 #include "random/normal.h"
 
-enum {
-    TILE = WORDS > 8 ? 64 : 768 / WORDS, // vectors of quads; they stay in the first-level cache
-    BLOCKS = WORDS / 4,                  // quads that fit in a vector
-};
+constexpr int TILE =
+    WORDS > 8 ? 64 : 768 / WORDS; // vectors of quads; they stay in the first-level cache
+constexpr int BLOCKS = WORDS / 4; // quads that fit in a vector
 
 // A quad in each lane, whose words become its normals where they lie. The first words of its two
 // pairs, and then their sines, are side by side; the second words, and then the cosines, are a
@@ -73,8 +72,8 @@ static void draw_tile(const philox_keys *keys, tile_shape shape, quad_tile *rest
 }
 
 // Which of a vector's rows or quads each lane takes, so that `untangle` leaves them in order.
-SPECIALISED indices lane_places(void) {
-    indices places = {0};
+SPECIALISED indices lane_places() {
+    indices places = {};
     UNROLL
     for (int l = 0; l < WORDS; l++)
         places[l] = l % 4 * BLOCKS + l / 4;
@@ -83,12 +82,12 @@ SPECIALISED indices lane_places(void) {
 
 // Takes turns of `width` lanes from the low or high half of each block of a and b.
 SPECIALISED singles zip(singles a, singles b, const int width, const int half) {
-    indices picks = {0};
+    indices picks = {};
     UNROLL
     for (int l = 0; l < WORDS; l++)
         picks[l] =
             l / 4 * 4 + 2 * half + (width == 1 ? l % 4 / 2 : l % 2) + (l & width ? WORDS : 0);
-    singles zipped = {0};
+    singles zipped = {};
     SHUFFLE(zipped, a, b, picks);
     return zipped;
 }

@@ -6,10 +6,8 @@
 #include "backend/cpu/simd/variant.h"
 
 // Two sets of HIGH vectors fit in the registers.
-enum {
-    HIGH = RGD_WHOLE_GROUPS / LANES < 6 ? RGD_WHOLE_GROUPS / LANES : 6,
-    PANEL_ROWS = HIGH * LANES
-};
+constexpr int HIGH = RGD_WHOLE_GROUPS / LANES < 6 ? RGD_WHOLE_GROUPS / LANES : 6;
+constexpr int PANEL_ROWS = HIGH * LANES;
 
 typedef vector panel_column[HIGH]; // one entry of each of a panel's rows
 
@@ -51,11 +49,11 @@ SPECIALISED void run_column(rgd_activation activation, const rgd_model *model,
                             double *sums) {
     const int64_t dim = model->dim;
     const real bias = w[rgd_slot(model, RGD_BIAS)];
-    vector g[RGD_LONGEST_PACKED_ROW], r[HIGH] = {0};
+    vector g[RGD_LONGEST_PACKED_ROW], r[HIGH] = {};
     memset(g, 0, (size_t)rgd_round_up(dim, GROUP) * sizeof *g);
-    lane_sums lanes = {0};
+    lane_sums lanes = {};
     for (int64_t p = 0; p < panels; p++, panel += dim, y += PANEL_ROWS) {
-        vector z[HIGH] = {0}, slopes = {0};
+        vector z[HIGH] = {}, slopes = {};
         if (p == 0)
             sweep(true, false, panel, dim, w, z, r, g);
         else
@@ -68,7 +66,7 @@ SPECIALISED void run_column(rgd_activation activation, const rgd_model *model,
         }
         lanes.slopes += slopes;
     }
-    sweep(false, true, panel, dim, w, NULL, r, g);
+    sweep(false, true, panel, dim, w, nullptr, r, g);
     for (int64_t t = 0; t < dim; t += GROUP) {
         real totals[GROUP];
         sum_lanes(g + t, totals);

@@ -9,14 +9,13 @@ typedef int32_t indices __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t word_pairs __attribute__((vector_size(VECTOR_BYTES)));
 typedef float singles __attribute__((vector_size(VECTOR_BYTES)));
 
-enum {
-    WORDS = VECTOR_BYTES / sizeof(uint32_t),
-    CHAINS = WORDS > 8 ? 2 : 3, // independent vectors in flight, to cover the multiplier's latency
-};
+constexpr int WORDS = VECTOR_BYTES / sizeof(uint32_t);
+constexpr int CHAINS =
+    WORDS > 8 ? 2 : 3; // independent vectors in flight, to cover the multiplier's latency
 
 // The 64-bit products of the even lanes.
 SPECIALISED singles even_products(word_pairs a, uint32_t multiplier) {
-    const word_pairs b = (word_pairs){0} + multiplier;
+    const word_pairs b = (word_pairs){} + multiplier;
 #if defined(__AVX512F__)
     return (singles)_mm512_mul_epu32((__m512i)a, (__m512i)b);
 #elif defined(__AVX2__)
@@ -34,11 +33,11 @@ SPECIALISED singles even_products(word_pairs a, uint32_t multiplier) {
 SPECIALISED words swapped_products(words a, uint32_t multiplier, const bool high) {
     const singles even = even_products((word_pairs)a, multiplier);
     const singles odd = even_products((word_pairs)a >> 32, multiplier);
-    indices picks = {0};
+    indices picks = {};
     UNROLL
     for (int l = 0; l < WORDS; l++)
         picks[l] = l / 4 * 4 + l % 2 * 2 + high + (l & 2 ? WORDS : 0);
-    singles halves = {0}; // x86 shuffles floats better
+    singles halves = {}; // x86 shuffles floats better
     SHUFFLE(halves, even, odd, picks);
     return (words)halves;
 }
@@ -53,9 +52,9 @@ typedef struct {
 
 static inline void expand_seed(uint64_t seed, philox_keys *keys) {
     for (uint32_t round = 0; round < RGD_PHILOX_ROUNDS; round++) {
-        keys->round[round][0] = (words){0} + ((uint32_t)seed + round * RGD_PHILOX_KEY_STEP_0);
+        keys->round[round][0] = (words){} + ((uint32_t)seed + round * RGD_PHILOX_KEY_STEP_0);
         keys->round[round][1] =
-            (words){0} + ((uint32_t)(seed >> 32) + round * RGD_PHILOX_KEY_STEP_1);
+            (words){} + ((uint32_t)(seed >> 32) + round * RGD_PHILOX_KEY_STEP_1);
     }
 }
 

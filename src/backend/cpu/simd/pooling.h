@@ -6,7 +6,7 @@
 // Turns a few patches' z into their slopes, and adds up both those and the outputs.
 SPECIALISED void pool_strip(const int wide, rgd_activation activation, const vector *z,
                             vector *slopes, activated *total) {
-    activated sum = {0};
+    activated sum = {};
     UNROLL
     for (int s = 0; s < wide; s++) {
         const activated a = rgd_activate_lanes(activation, z[s]);
@@ -16,7 +16,7 @@ SPECIALISED void pool_strip(const int wide, rgd_activation activation, const vec
     total->outputs += sum.outputs, total->slopes += sum.slopes;
 }
 
-enum { POOL_CHAIN = 64 }; // terms: each level of the f32 sum over patches stays short
+constexpr int POOL_CHAIN = 64; // terms: each level of the f32 sum over patches stays short
 
 // Given what a run's units pooled, returns each row's share of its error. Times a slope that is
 // dF/dz, but the share is the same for all of a row's patches, so it can be applied after the sum
@@ -24,8 +24,8 @@ enum { POOL_CHAIN = 64 }; // terms: each level of the f32 sum over patches stays
 SPECIALISED vector share_errors(const int rows, const row_groups *groups, int64_t group,
                                 const activated *units, lane_sums *sums) {
     const rgd_model *model = &groups->model;
-    vector total = units[0].outputs;
-    for (int unit = 1; unit < model->units; unit++)
+    vector total = {};
+    for (int unit = 0; unit < model->units; unit++)
         total += units[unit].outputs;
     const real patches = (real)model->patches;
     const vector shares =

@@ -11,19 +11,19 @@ typedef struct {
 } patch_list;
 
 // Longer f32 sums would round off more than the default tolerance allows.
-enum { CHAIN = 64 * LANES };
+constexpr int CHAIN = 64 * LANES;
 
 SPECIALISED vector load_for(const int uses, const sample *from) {
     return uses > 1 ? in_register(load_samples(from)) : load_samples(from);
 }
 
-enum { MOST_WIDE = REGISTERS / 8 };
+constexpr int MOST_WIDE = REGISTERS / 8;
 
 // The dot products of `rows` patches with a few columns. Each column has GROUP of `dots`.
 SPECIALISED void dot_group(const int rows, const int columns, const sample *x,
                            const int64_t *offsets, const real *w, int64_t column_length,
                            int64_t length, real *dots) {
-    vector sums[MOST_WIDE][GROUP] = {0};
+    vector sums[MOST_WIDE][GROUP] = {};
     for (int64_t t = 0; t < length; t += LANES) {
         UNROLL
         for (int i = 0; i < rows; i++) {
@@ -45,7 +45,7 @@ SPECIALISED void project_patches(patch_list patches, const real *w, real *z) {
             dot_group(GROUP, 1, patches.x, patches.offsets + i, w, 0, patches.dim, z + i);
             continue;
         }
-        double totals[GROUP] = {0};
+        double totals[GROUP] = {};
         for (int64_t t = 0; t < patches.dim; t += CHAIN) {
             real dots[GROUP];
             dot_group(GROUP, 1, patches.x + t, patches.offsets + i, w + t, 0,
@@ -61,7 +61,7 @@ SPECIALISED void project_patches(patch_list patches, const real *w, real *z) {
 // g += X'r for exactly GROUP patches, with no branch to mispredict.
 SPECIALISED void accumulate_group(patch_list patches, const real *r, real *restrict g) {
     for (int64_t t = 0; t < patches.dim; t += LANES) {
-        vector sums[2] = {0};
+        vector sums[2] = {};
         UNROLL
         for (int i = 0; i < GROUP; i++)
             sums[i % 2] += r[i] * load_samples(patches.x + patches.offsets[i] + t);
@@ -73,7 +73,7 @@ SPECIALISED void accumulate_group(patch_list patches, const real *r, real *restr
 // there are always about GROUP independent sums.
 SPECIALISED void accumulate_strip(const int wide, patch_list patches, const real *r, real *g) {
     const int deep = GROUP / wide;
-    vector sums[GROUP] = {0};
+    vector sums[GROUP] = {};
     for (int64_t i = 0; i < patches.count; i += deep) {
         UNROLL
         for (int s = 0; s < deep * wide; s++)
@@ -101,7 +101,7 @@ SPECIALISED void accumulate_patches(patch_list patches, const real *r, real *g) 
 // and to store than reals.
 SPECIALISED int64_t keep_if_nonzero(int64_t offset, real r, int64_t kept, int64_t *restrict offsets,
                                     real *restrict residuals) {
-    __typeof__(_Generic(r, float : (uint32_t)0, double : (uint64_t)0)) bits;
+    typeof(_Generic(r, float: (uint32_t)0, double: (uint64_t)0)) bits;
     memcpy(&bits, &r, sizeof bits);
     offsets[kept] = offset;
     memcpy(residuals + kept, &bits, sizeof bits);

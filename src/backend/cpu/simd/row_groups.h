@@ -6,8 +6,9 @@
 #include "backend/cpu/simd/fetch.h"
 #include "model/activation.h"
 
-enum { MOST_GROUP_ROWS = 48, BAND = 32 };
-enum { GROUPS_PER_FLUSH = 256 }; // keeps the f32 sums short
+constexpr int MOST_GROUP_ROWS = 48;
+constexpr int BAND = 32;
+constexpr int GROUPS_PER_FLUSH = 256; // keeps the f32 sums short
 
 // `count` groups. A group's rows lie `stretch` rows apart, and each follows the last group's.
 typedef struct {
@@ -61,14 +62,14 @@ SPECIALISED vector count_errors(vector outputs, vector labels, lane_sums *sums) 
     UNROLL
     for (int i = 0; i < PARTS; i++)
         sums->squares.part[i] += widen_part(errors, i) * widen_part(errors, i);
-    sums->active += (vector)((outputs > 0) & (lane_mask)((vector){0} + 1));
+    sums->active += (vector)((outputs > 0) & (lane_mask)((vector){} + 1));
     return errors;
 }
 
 // The same for a group's rows from `first` on. Lanes past its last row must have the output 0.
 SPECIALISED vector record_errors(const int rows, const int first, const row_groups *groups,
                                  int64_t group, vector outputs, lane_sums *sums) {
-    vector labels = {0};
+    vector labels = {};
     UNROLL
     for (int i = 0; i < LANES; i++)
         if (first + i < rows)
@@ -93,11 +94,11 @@ SPECIALISED void group_residuals(const int rows, const int units, const row_grou
     UNROLL
     for (int first = 0; first < rows; first += LANES) {
         const size_t bytes = (size_t)rgd_min(LANES, rows - first) * sizeof(real);
-        vector outputs = {0}, slopes[BAND];
+        vector outputs = {}, slopes[BAND];
         for (int unit = 0; unit < units; unit++) {
             // Lanes past the last row get the input 0, where every activation is 0.
             const real bias = column_bias(groups, column + unit);
-            vector inputs = (vector){0} - bias;
+            vector inputs = (vector){} - bias;
             memcpy(&inputs, z[unit] + first, bytes);
             const activated a = rgd_activate_lanes(groups->model.activation, inputs + bias);
             if (unit == 0)

@@ -33,10 +33,10 @@ typedef struct {
 // `wide` outputs. Narrow strips split their terms, to keep about GROUP independent sums going.
 SPECIALISED void correlate_strip(const int wide, correlation c, ending end, vector *out) {
     const int deep = GROUP / wide;
-    vector sums[GROUP] = {0};
+    vector sums[GROUP] = {};
     UNROLL
     for (int s = 0; s < wide; s++)
-        sums[s] = c.start - (vector){0};
+        sums[s] = c.start - (vector){};
     int64_t n = 0;
     for (; n + deep <= c.terms; n += deep) {
         UNROLL
@@ -71,9 +71,9 @@ SPECIALISED void correlate(correlation c, ending end, vector *out) {
 // Stores one unit's slopes, and returns the sums of those and of its outputs over the patches.
 SPECIALISED activated project_sideways(const rgd_model *model, const vector *x, const vector *w,
                                        real bias, vector *slopes) {
-    activated total = {0};
+    activated total = {};
     for (int64_t j = 0; j < model->patches; j += POOL_CHAIN * GROUP) {
-        activated part = {0};
+        activated part = {};
         correlate((correlation){x + j * model->stride, w,
                                 rgd_min(POOL_CHAIN * GROUP, model->patches - j), model->stride,
                                 model->dim, 1, bias},
@@ -93,8 +93,8 @@ SPECIALISED void short_filters(const row_groups groups, vector *memory, real *g,
     side.g = side.w + groups.columns * dim;
     for (int c = 0; c < groups.columns; c++)
         for (int64_t t = 0; t < dim; t++) {
-            side.w[c * dim + t] = (vector){0} + column_weights(&groups, c)[t];
-            side.g[c * dim + t] = (vector){0};
+            side.w[c * dim + t] = (vector){} + column_weights(&groups, c)[t];
+            side.g[c * dim + t] = (vector){};
         }
     int64_t offsets[LANES];
     find_offsets(LANES, &groups, offsets);

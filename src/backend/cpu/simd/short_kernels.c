@@ -7,16 +7,14 @@
 #include "backend/cpu/simd/sleep.h"
 #include "backend/cpu/simd/sliding_filters.h"
 
-enum {
-    SIDEWAYS_FILTER = 512,    // up to here a serial f32 dot product is exact enough
-    FEW_PATCHES = 1 << 14,    // likewise, their mean
-    SIDEWAYS_ROW = 1 << 15,   // a longer one's copy would leave the cache
-    BRIEF_PATCH = 28 * LANES, // not worth listing to skip it
-    SHORT_SHARED_ROW = 16,
-    TINY_ROW = 4 * LANES, // not worth listing to skip it
-};
+constexpr int SIDEWAYS_FILTER = 512;    // up to here a serial f32 dot product is exact enough
+constexpr int FEW_PATCHES = 1 << 14;    // likewise, their mean
+constexpr int SIDEWAYS_ROW = 1 << 15;   // a longer one's copy would leave the cache
+constexpr int BRIEF_PATCH = 28 * LANES; // not worth listing to skip it
+constexpr int SHORT_SHARED_ROW = 16;
+constexpr int TINY_ROW = 4 * LANES; // not worth listing to skip it
 
-_Static_assert((int)LONGEST_ONE_PIECE <= CHAIN, "the margin of sleep allows for no longer a sum");
+static_assert(LONGEST_ONE_PIECE <= CHAIN, "the margin of sleep allows for no longer a sum");
 
 // One ReLU unit is the commonest model, and where arithmetic binds it gets kernels that know so.
 static bool is_plain(const rgd_model *model) {
@@ -52,7 +50,7 @@ static const kernel *sideways_for(const rgd_model *model) {
 static const kernel *kernel_for_patches(const rgd_pass *pass) {
     const rgd_model *model = &pass->model;
     if (model->patches > FEW_PATCHES)
-        return NULL;
+        return nullptr;
     if (pass->columns == 1 && is_plain(model) && model->stride == 1 && model->dim <= MOST_TAPS &&
         model->patches >= model->dim * PATCHES_PER_TAP && model->patches <= POOL_CHAIN * LANES)
         return &SLIDING;
@@ -62,14 +60,14 @@ static const kernel *kernel_for_patches(const rgd_pass *pass) {
         rgd_input_length(model) <= SIDEWAYS_ROW)
         return sideways_for(model);
     if (short_filter || overlap >= 16) // a tile reads those from the first-level cache
-        return NULL;
+        return nullptr;
     return model->dim <= BRIEF_PATCH ? &BRIEF_IN_PLACE : &IN_PLACE;
 }
 
 const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass) {
     const rgd_model *model = &pass->model;
     if (model->units > BAND)
-        return NULL;
+        return nullptr;
     if (model->patches > 1)
         return kernel_for_patches(pass);
     if (pass->columns == 1 && pass->heights)

@@ -10,9 +10,10 @@
 #include "model/pass.h"
 #include "model/sleep.h"
 
-enum { AWAKE_ROWS = PAIRED_ROWS, MOST_LISTED = SERIAL_GROUPS * AWAKE_ROWS };
-enum { WHOLE_ROW = 0 }; // as the span of a piece
-enum { LONGEST_ONE_PIECE = (VECTOR_BYTES < 32 ? 1024 : 2048) / sizeof(real) };
+constexpr int AWAKE_ROWS = PAIRED_ROWS;
+constexpr int MOST_LISTED = SERIAL_GROUPS * AWAKE_ROWS;
+constexpr int WHOLE_ROW = 0; // as the span of a piece
+constexpr int LONGEST_ONE_PIECE = (VECTOR_BYTES < 32 ? 1024 : 2048) / sizeof(real);
 
 // In the order of the groups, so that the list still reads from several distant places at once.
 // Padded with a row that is sure to be there.
@@ -37,13 +38,13 @@ SPECIALISED void count_rows(vector heights, vector labels, lane_sums *sums) {
 }
 
 SPECIALISED void sum_slots(const row_groups *groups, lane_sums *result) {
-    lane_sums sums = {0};
+    lane_sums sums = {};
     for (int i = 0; i < AWAKE_ROWS; i++) {
         const real *z = groups->heights + i * groups->stretch, *y = groups->y + i * groups->stretch;
         int64_t row = 0;
         for (; row + LANES <= groups->count; row += LANES)
             count_rows(load(z + row), load(y + row), &sums);
-        vector last_z = {0}, last_y = {0};
+        vector last_z = {}, last_y = {};
         for (int l = 0; row + l < groups->count; l++)
             last_z[l] = z[row + l], last_y[l] = y[row + l];
         count_rows(last_z, last_y, &sums);
@@ -86,7 +87,7 @@ SPECIALISED void take_turn(const row_groups *groups, const int64_t span, const i
     whole.fetches_far = fetches_far(groups);
     const loop_shape shape = {AWAKE_ROWS, 1, .listed = true, .short_rows = one_piece};
     real dots[GROUP];
-    double totals[GROUP] = {0};
+    double totals[GROUP] = {};
     if (one_piece)
         both_products(shape, whole, due, dots);
     for (int64_t t = 0; t < dim && !one_piece; t += span) {

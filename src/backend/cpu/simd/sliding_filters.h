@@ -5,10 +5,10 @@
 
 #include "backend/cpu/simd/pooling.h"
 
-enum { MOST_TAPS = REGISTERS > 16 ? 4 : 3 };
+constexpr int MOST_TAPS = REGISTERS > 16 ? 4 : 3;
 // The fewest that repay the summing of each row's lanes; twice as many without masked adds.
-enum { PATCHES_PER_TAP = REGISTERS > 16 && sizeof(real) == sizeof(float) ? 8 : 16 };
-enum { SLIDING_ROWS = REGISTERS / 16 }; // at once, so that their chains of sums overlap
+constexpr int PATCHES_PER_TAP = REGISTERS > 16 && sizeof(real) == sizeof(float) ? 8 : 16;
+constexpr int SLIDING_ROWS = REGISTERS / 16; // at once, so that their chains of sums overlap
 
 typedef struct {
     vector w[MOST_TAPS], bias;
@@ -26,7 +26,7 @@ SPECIALISED void add_if_active(vector z, vector term, vector *sum) {
     const __m256 single = (__m256)*sum;
     if (sizeof(real) == sizeof(float)) {
         *sum = (vector)_mm256_mask_add_ps(
-            single, _mm256_cmp_ps_mask((__m256)z, (__m256){0}, _CMP_NLE_UQ), single, (__m256)term);
+            single, _mm256_cmp_ps_mask((__m256)z, (__m256){}, _CMP_NLE_UQ), single, (__m256)term);
         return;
     }
 #endif
@@ -44,7 +44,7 @@ SPECIALISED void slide_vector(const int taps, const bool last, const sliding_fil
     if (last)
         z = (vector)((lane_mask)z & filter->last);
     add_if_active(z, z, &sums->outputs[row]);
-    add_if_active(z, (vector){0} + 1, &sums->slopes[row]);
+    add_if_active(z, (vector){} + 1, &sums->slopes[row]);
     UNROLL
     for (int t = 0; t < taps; t++)
         add_if_active(z, entries[t], &sums->taps[t][row]);
@@ -68,14 +68,14 @@ SPECIALISED void slide_along(const int taps, const row_groups *groups, const sli
 }
 
 SPECIALISED void slide_groups(const int taps, const row_groups *groups, real *g, lane_sums *lanes) {
-    sliding_filter filter = {.bias = (vector){0} + column_bias(groups, 0)};
+    sliding_filter filter = {.bias = (vector){} + column_bias(groups, 0)};
     for (int t = 0; t < taps; t++)
-        filter.w[t] = (vector){0} + groups->weights[t];
+        filter.w[t] = (vector){} + groups->weights[t];
     for (int l = 0; l <= (groups->model.patches - 1) % LANES; l++)
         filter.last[l] = -1;
-    vector gradient[MOST_TAPS] = {0};
+    vector gradient[MOST_TAPS] = {};
     for (int64_t group = 0; group < groups->count; group++) {
-        active_sums sums = {0};
+        active_sums sums = {};
         UNROLL
         for (int first = 0; first < LANES; first += SLIDING_ROWS)
             slide_along(taps, groups, &filter, groups->x + group * groups->row_length, first,
@@ -87,7 +87,7 @@ SPECIALISED void slide_groups(const int taps, const row_groups *groups, real *g,
               share_errors(LANES, groups, group, &(activated){load(outputs), load(slopes)}, lanes));
         UNROLL
         for (int t = 0; t < taps; t++) {
-            vector sum = {0};
+            vector sum = {};
             UNROLL
             for (int row = 0; row < LANES; row++)
                 sum += shares[row] * sums.taps[t][row];

@@ -12,7 +12,7 @@ static patch_list stripe_of(const rgd_pass *pass, int64_t first, int64_t *offset
 
 // One row alone would leave most of a group idle, so its own pieces make up the group.
 static double dot_row(const sample *x, const real *w, int64_t length) {
-    vector sums[GROUP] = {0};
+    vector sums[GROUP] = {};
     int64_t t = 0;
     for (; t + GROUP * LANES <= length; t += GROUP * LANES) {
         UNROLL
@@ -30,7 +30,7 @@ static double dot_row(const sample *x, const real *w, int64_t length) {
 }
 
 void IN_VARIANT(project_stripe)(const rgd_pass *pass, int64_t first, double *z) {
-    int64_t offsets[RGD_SHORT_MATRIX + GROUP] = {0};
+    int64_t offsets[RGD_SHORT_MATRIX + GROUP] = {};
     real dots[RGD_SHORT_MATRIX + GROUP];
     const real *w = (const real *)pass->weights + first;
     patch_list stripe = stripe_of(pass, first, offsets);
@@ -44,7 +44,7 @@ void IN_VARIANT(project_stripe)(const rgd_pass *pass, int64_t first, double *z) 
 SPECIALISED void add_to_sums(const int rows, patch_list stripe, const real *r,
                              double *restrict sums) {
     for (int64_t t = 0; t < stripe.dim; t += LANES) {
-        vector total = {0};
+        vector total = {};
         UNROLL
         for (int i = 0; i < rows; i++)
             total += r[i] * load_samples(stripe.x + stripe.offsets[i] + t);
@@ -59,7 +59,7 @@ SPECIALISED void add_to_sums(const int rows, patch_list stripe, const real *r,
 }
 
 void IN_VARIANT(accumulate_stripe)(const rgd_pass *pass, int64_t first, const void *residuals) {
-    int64_t offsets[RGD_SHORT_MATRIX + GROUP] = {0};
+    int64_t offsets[RGD_SHORT_MATRIX + GROUP] = {};
     const patch_list stripe = stripe_of(pass, first, offsets);
     UNROLL
     for (int rows = 1; rows <= GROUP / 2; rows++)
@@ -67,8 +67,8 @@ void IN_VARIANT(accumulate_stripe)(const rgd_pass *pass, int64_t first, const vo
             add_to_sums(rows, stripe, residuals, pass->sums + first);
             return;
         }
-    real r[RGD_SHORT_MATRIX + GROUP] = {0};
-    _Alignas(64) real g[RGD_STRIPE] = {0};
+    real r[RGD_SHORT_MATRIX + GROUP] = {};
+    alignas(64) real g[RGD_STRIPE] = {};
     memcpy(r, residuals, (size_t)pass->rows * sizeof *r);
     // A few rows at a time, which the hardware can prefetch.
     for (int64_t i = 0; i < stripe.count; i += GROUP)

@@ -22,7 +22,7 @@ SPECIALISED rgd_step_sums step_weights(const rgd_update *u, int64_t first, rgd_p
 
 SPECIALISED void step_run(const rgd_update *u, int64_t run) {
     const int64_t length = rgd_column_length(&u->model);
-    rgd_step_sums total = {0};
+    rgd_step_sums total = {};
     for (int64_t column = run * u->model.units; column < (run + 1) * u->model.units; column++) {
         const rgd_step_sums unit = step_weights(u, column * length, rgd_pace_of(u, run, false));
         total.squared_gradient += unit.squared_gradient, total.climb += unit.climb;
@@ -42,7 +42,7 @@ SPECIALISED void step_run(const rgd_update *u, int64_t run) {
 void IN_VARIANT(update)(const rgd_update *update) {
     const rgd_update whole = *update;
     rgd_update plain = whole;
-    plain.landing = NULL, plain.decay = 0, plain.spherical = plain.averages = false;
+    plain.landing = nullptr, plain.decay = 0, plain.spherical = plain.averages = false;
     const bool is_plain = !whole.landing && whole.decay == 0 && !whole.spherical && !whole.averages;
     for (int64_t run = 0; run < whole.run_count; run++) {
         if (whole.runs[run].stop != RGD_RUNNING)

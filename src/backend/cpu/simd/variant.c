@@ -5,7 +5,7 @@
 static void row_norms(const void *inputs, int64_t rows, int64_t length, void *norms) {
     const sample *x = inputs;
     for (int64_t i = 0; i < rows; i++, x += length) {
-        doubles sums[2 * PARTS] = {0};
+        doubles sums[2 * PARTS] = {};
         int64_t t = 0;
         for (; t + 2 * LANES <= length; t += 2 * LANES) {
             UNROLL
@@ -65,15 +65,14 @@ SPECIALISED void read_in(const int streams, const real *memory, int64_t bytes) {
     // An odd number of lines apart, or the streams would share cache sets.
     const int64_t lines = bytes / 64 / streams,
                   length = (lines - (lines > 64 && lines % 2 == 0)) * LINE;
-    lane_mask seen[2] = {0};
+    lane_mask seen[2] = {};
     for (int64_t i = 0; i < length; i += LINE) {
         UNROLL
         for (int part = 0; part < streams * LINE / LANES; part++)
             seen[part % 2] |= (lane_mask)load(memory + part / (LINE / LANES) * length + i +
                                               part % (LINE / LANES) * LANES);
     }
-    volatile lane_mask kept = seen[0] | seen[1];
-    (void)kept;
+    [[maybe_unused]] volatile lane_mask kept = seen[0] | seen[1];
 }
 
 // How many distant streams draw the most from memory varies with the processor.

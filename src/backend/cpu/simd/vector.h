@@ -7,7 +7,6 @@
 
 #include "base/bf16.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #ifdef __x86_64__
@@ -23,9 +22,9 @@
 #endif
 
 #ifdef __AVX512F__
-enum { REGISTERS = 32 };
+constexpr int REGISTERS = 32;
 #else
-enum { REGISTERS = 16 };
+constexpr int REGISTERS = 16;
 #endif
 
 #define JOIN_EXPANDED(a, b) a##_##b
@@ -40,10 +39,11 @@ enum { REGISTERS = 16 };
 
 typedef REAL real;
 typedef real vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
-typedef __typeof__(_Generic((real)0, float : (int32_t)0, double : (int64_t)0)) lane_index;
+typedef typeof(_Generic((real)0, float: (int32_t)0, double: (int64_t)0)) lane_index;
 typedef lane_index lane_mask __attribute__((vector_size(VECTOR_BYTES)));
 
-enum { LANES = VECTOR_BYTES / sizeof(real), LINE = 64 / sizeof(real) };
+constexpr int LANES = VECTOR_BYTES / sizeof(real);
+constexpr int LINE = 64 / sizeof(real);
 
 SPECIALISED vector load(const real *from) {
     vector value;
@@ -99,7 +99,8 @@ SPECIALISED vector load_samples(const sample *from) {
 
 // A vector's lanes in f64. Compilers handle a vector wider than the hardware's very badly.
 typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
-enum { PARTS = sizeof(double) / sizeof(real), PART_LANES = LANES / PARTS };
+constexpr int PARTS = sizeof(double) / sizeof(real);
+constexpr int PART_LANES = LANES / PARTS;
 typedef struct {
     doubles part[PARTS];
 } wide_vector;
@@ -142,7 +143,7 @@ SPECIALISED vector in_register(vector value) {
 // it is set. Neighbouring floats are zipped rather than swapped, which takes half the instructions.
 SPECIALISED void exchange(vector *a, vector *b, int distance) {
     const bool zip = distance == 1 && sizeof(real) == 4;
-    lane_mask low = {0}, high = {0};
+    lane_mask low = {}, high = {};
     UNROLL
     for (int l = 0; l < LANES; l++) {
         low[l] = (zip ? l / 4 * 4 + l % 4 / 2 : l & ~distance) + (l & distance ? LANES : 0);
@@ -189,7 +190,7 @@ SPECIALISED vector fold(vector a, vector b, int distance) {
     return a + b;
 }
 
-enum { GROUP = 8 };
+constexpr int GROUP = 8;
 
 // The sum of the lanes of each of GROUP vectors, for about the price of summing one alone.
 SPECIALISED void sum_lanes(vector values[GROUP], real sums[GROUP]) {
