@@ -144,28 +144,42 @@ private:
     int turn = 0;
 };
 
-// The block writes a column of sums. Entry t of the gradient is spread over parts[t],
-// parts[t + span], and so on below `count`.
-template <typename T>
-__device__ void write_column(const rgd_model &model, const T *parts, int64_t count, int span,
-                             const double (&slots)[RGD_PASS_SLOTS], double *column) {
-    for (int t = threadIdx.x; t < rgd_column_length(&model); t += static_cast<int>(blockDim.x)) {
-        double sum = 0;
-        for (int i = t; i < count && t < model.dim; i += span)
-            sum += parts[i];
-        UNROLL
-        for (int slot = 0; slot < RGD_PASS_SLOTS; slot++)
-            sum = t == rgd_slot(&model, static_cast<rgd_slot_name>(slot)) ? slots[slot] : sum;
-        column[t] = sum;
-    }
-}
-
 // The smallest team that has a thread for each item, up to `largest`.
 inline __host__ __device__ int team_for(int64_t items, int largest) {
     int team = 1;
     while (team < items && team < largest)
         team *= 2;
     return team;
+}
+
+// Some entries of a row.
+struct Piece {
+    int first, length;
+};
+
+// The block writes a piece of a column of sums, and the slots too if that is the last. Entry t of
+// the piece is spread over parts[t], parts[t + span], and so on below `count`.
+template <typename T>
+__device__ void write_column(const rgd_model &model, Piece piece, const T *parts, int count,
+                             int span, const double (&slots)[RGD_PASS_SLOTS], double *column) {
+    const bool last = piece.first + piece.length == model.dim;
+    const auto end =
+        static_cast<int>(last ? rgd_column_length(&model) - piece.first : piece.length);
+    const int threads = blockDim.x; // which share out the parts of a short column
+    const int team = team_for(threads / team_for(end, threads), WARP), member = threadIdx.x % team;
+    for (int done = 0; done < end; done += threads / team) {
+        const int t = done + static_cast<int>(threadIdx.x) / team;
+        double sum = 0;
+        for (int i = t + member * span; i < count && t < piece.length; i += team * span)
+            sum += parts[i];
+        sum = Teams().sum(sum, team);
+        UNROLL
+        for (int slot = 0; slot < RGD_PASS_SLOTS; slot++)
+            if (piece.first + t == rgd_slot(&model, static_cast<rgd_slot_name>(slot)))
+                sum = slots[slot];
+        if (t < end && member == 0)
+            column[piece.first + t] = sum;
+    }
 }
 
 // A grid that strides over its work: enough blocks to fill the card, and none that is idle.
@@ -176,15 +190,19 @@ inline int grid_for(const rgd_queue *queue, int64_t items, int64_t items_per_blo
 }
 
 // Beyond 48 kB, static arrays included, a kernel must ask for its shared memory.
+template <typename Kernel>
+cudaError_t allow_shared(Kernel kernel, size_t bytes) {
+    return bytes <= 32 << 10
+               ? cudaSuccess
+               : cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                      MOST_SHARED_BYTES);
+}
+
 template <typename Kernel, typename... Arguments>
 cudaError_t launch_with_shared(Kernel kernel, dim3 grid, dim3 block, size_t shared_bytes,
                                cudaStream_t stream, Arguments... arguments) {
-    if (shared_bytes > 32 << 10) {
-        const cudaError_t status = cudaFuncSetAttribute(
-            kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, MOST_SHARED_BYTES);
-        if (status != cudaSuccess)
-            return status;
-    }
+    if (const cudaError_t status = allow_shared(kernel, shared_bytes))
+        return status;
     return launch(kernel, grid, block, shared_bytes, stream, arguments...);
 }
 

@@ -4,14 +4,17 @@
 
 namespace {
 
-template <typename sample>
-__global__ void __launch_bounds__(TILE_THREADS, 1) convnet_pass(rgd_pass pass, double *partials) {
+constexpr int FEW_TAPS = 2;
+
+template <typename sample, int TAPS>
+__global__ void __launch_bounds__(TILE_THREADS, 1)
+    convnet_pass(rgd_pass pass, Tiling<real_of<sample>> shape, double *partials) {
     if (rgd_all_stopped(&pass))
         return;
-    DYNAMIC_SHARED(double, shared);
+    DYNAMIC_SHARED(real_of<sample>, shared);
     Teams teams;
     const int64_t column = blockIdx.y;
-    TilePass<sample>(pass.model, shared)
+    TilePass<sample, TAPS, TAPS == FEW_TAPS && sizeof(sample) < 8 ? 4 : 2>(shape, shared)
         .run(pass, column, blockIdx.x, gridDim.x, teams,
              partials + (blockIdx.x * pass.columns + column) * rgd_column_length(&pass.model));
 }
@@ -30,9 +33,11 @@ int rgd_convnet_blocks(const rgd_queue *queue, const rgd_pass *pass) {
 cudaError_t rgd_launch_convnet(const rgd_queue *queue, const rgd_pass *pass, double *partials) {
     return with_sample(queue, [&](auto zero) {
         using sample = decltype(zero);
-        return launch_with_shared(convnet_pass<sample>,
+        const Tiling<real_of<sample>> shape(pass->model);
+        return launch_with_shared(shape.dim <= FEW_TAPS ? convnet_pass<sample, FEW_TAPS>
+                                                        : convnet_pass<sample, shape.MOST_TAPS>,
                                   dim3(rgd_convnet_blocks(queue, pass), pass->columns),
-                                  TILE_THREADS, Tiling<real_of<sample>>(pass->model).bytes(),
-                                  queue->stream, *pass, partials);
+                                  TILE_THREADS, shape.bytes(), queue->stream, *pass, shape,
+                                  partials);
     });
 }

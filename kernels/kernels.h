@@ -13,10 +13,13 @@
 extern "C" {
 #endif
 
+constexpr int RGD_MAILBOX_BYTES = 32;
+
 typedef struct {
     cudaStream_t stream;
     int multiprocessors;
     rgd_precision precision;
+    void *mailbox; // for blocks that work together: RGD_MAILBOX_BYTES for each multiprocessor
 } rgd_queue;
 
 cudaError_t rgd_launch_draw(const rgd_queue *queue, const rgd_law *law, int64_t first_row,

@@ -33,16 +33,16 @@ struct Shape {
 // A thread's share of a stretch of one row. Entries from `room` on are zero.
 template <typename S>
 struct Share {
-    using Words = typename S::Words;
-    typename Words::Word words[S::ENTRIES / Words::PER_WORD];
+    using Words = S::Words;
+    Words::Word words[S::ENTRIES / Words::PER_WORD];
 
-    __device__ void load(const typename S::sample *stretch, int64_t room) {
+    __device__ void load(const S::sample *stretch, int64_t room) {
         UNROLL
         for (int e = 0; e < S::ENTRIES; e += S::UNIT)
             Words::load(words + e / Words::PER_WORD, stretch + S::place(e), S::place(e) < room);
     }
 
-    __device__ typename S::real operator[](int entry) const {
+    __device__ S::real operator[](int entry) const {
         return Words::entry(words, entry);
     }
 };
@@ -50,7 +50,7 @@ struct Share {
 // A bit for each. The heights are all asked for before any is tested, or each would wait its turn.
 template <typename S>
 __device__ unsigned awake_rows(const rgd_pass &pass, int64_t first_row) {
-    const auto *heights = static_cast<const typename S::real *>(pass.heights);
+    const auto *heights = static_cast<const S::real *>(pass.heights);
     const auto rows = static_cast<int>(rgd_min(S::ROWS, pass.rows - first_row));
     unsigned awake = (1U << rows) - 1;
     if (!heights)
@@ -66,14 +66,14 @@ __device__ unsigned awake_rows(const rgd_pass &pass, int64_t first_row) {
 }
 
 // Each block takes one piece of ROWS rows, and writes to pieces[piece][column][row].
-template <typename S, typename real = typename S::real>
+template <typename S, typename real = S::real>
 __global__ void __launch_bounds__(THREADS, 2) project_pieces(rgd_pass pass, real *pieces) {
     if (rgd_all_stopped(&pass))
         return;
     const int64_t dim = pass.model.dim;
     const auto count = static_cast<unsigned>(rgd_ceil_div(dim, PIECE));
     const int64_t piece = blockIdx.x % count, first_row = int64_t{blockIdx.x / count} * S::ROWS;
-    const auto *x = static_cast<const typename S::sample *>(pass.x) + first_row * dim;
+    const auto *x = static_cast<const S::sample *>(pass.x) + first_row * dim;
     const unsigned awake = awake_rows<S>(pass, first_row);
 
     real z[S::COLUMNS * S::ROWS] = {};
@@ -120,13 +120,13 @@ __global__ void __launch_bounds__(THREADS) add_pieces(rgd_pass pass, real *piece
 }
 
 // blockIdx.x takes a stretch of every row, and blockIdx.y a slice of the rows.
-template <typename S, typename real = typename S::real>
+template <typename S, typename real = S::real>
 __global__ void __launch_bounds__(THREADS, 2)
     accumulate_slices(rgd_pass pass, const real *r, real *parts) {
     if (rgd_all_stopped(&pass))
         return;
     const int64_t dim = pass.model.dim, t = int64_t{blockIdx.x} * S::STRETCH;
-    const auto *x = static_cast<const typename S::sample *>(pass.x) + t;
+    const auto *x = static_cast<const S::sample *>(pass.x) + t;
     real sums[S::COLUMNS][S::ENTRIES] = {};
 #pragma unroll 1
     for (int64_t row = blockIdx.y * S::ROWS; row < pass.rows; row += gridDim.y * S::ROWS) {
@@ -190,7 +190,7 @@ int64_t rgd_long_row_pieces(const rgd_pass *pass) {
 cudaError_t rgd_launch_long_project(const rgd_queue *queue, const rgd_pass *pass, void *z) {
     return with_shape(queue, pass, [&](auto shape) {
         using S = decltype(shape);
-        using real = typename S::real;
+        using real = S::real;
         const int64_t pieces = rgd_long_row_pieces(pass);
         const cudaError_t status =
             launch(project_pieces<S>, rgd_ceil_div(pass->rows, S::ROWS) * pieces, THREADS, 0,
@@ -215,7 +215,7 @@ cudaError_t rgd_launch_long_accumulate(const rgd_queue *queue, const rgd_pass *p
                                        void *parts) {
     const dim3 grid(stretches(queue, pass), rgd_long_row_slices(queue, pass));
     return with_shape(queue, pass, [&](auto shape) {
-        using real = typename decltype(shape)::real;
+        using real = decltype(shape)::real;
         return launch(accumulate_slices<decltype(shape)>, grid, THREADS, 0, queue->stream, *pass,
                       static_cast<const real *>(r), static_cast<real *>(parts));
     });

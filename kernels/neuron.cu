@@ -1,6 +1,7 @@
 // The one-pass gradient of units on one patch. A team of threads holds a row in registers from its
-// dot product until its accumulation, while the next row is already on its way.
-#include "common.cuh"
+// dot product until its accumulation, while the next row is already on its way. A row too long for
+// one block is cut into pieces, one for each block of a crew.
+#include "crew.cuh"
 
 #include "model/activation.h"
 
@@ -18,19 +19,26 @@ constexpr int BLOCK = 2048 / sizeof(real);
 template <typename sample>
 constexpr bool has_room_for_erf = sizeof(sample) > 2;
 
+// How a row is shared out: the entries for each block of a crew, and the threads that hold them.
+struct Division {
+    int piece, team;
+};
+
 // A size class. A thread holds PACKS packs of each of ROWS rows, and loads UNIT values at a time.
-template <typename Sample, int PACKS, int COLUMNS_, bool ALIGNED, bool SLEEPS_>
+template <typename Sample, int PACKS, int COLUMNS_, bool ALIGNED, bool SLEEPS_,
+          bool CREWED_ = false>
 struct Shape {
-    static constexpr bool SLEEPS = SLEEPS_;
+    static constexpr bool SLEEPS = SLEEPS_, CREWED = CREWED_;
     using sample = Sample;
     using real = real_of<sample>;
     static constexpr int COLUMNS = COLUMNS_, THREADS = BLOCK<real>;
     static constexpr int ENTRIES = PACKS * FULL_PACK<sample>;
     using Words = Registers<sample, ALIGNED>;
     static constexpr int PER_WORD = Words::PER_WORD;
-    // Fewer rows where their labels and dot products would crowd the registers.
+    // Fewer rows where their labels, dot products or mail would crowd the registers.
     static constexpr int ROWS =
-        std::min((COLUMNS == 1 ? PER_WORD : 1) * ENTRY_BUDGET / ENTRIES, ALIGNED ? 6 : 4) /
+        std::min((COLUMNS == 1 && !CREWED ? PER_WORD : 1) * ENTRY_BUDGET / ENTRIES,
+                 ALIGNED ? 6 : 4) /
         (COLUMNS == 1 ? 1
          : ALIGNED    ? 2
                       : 4);
@@ -45,16 +53,26 @@ struct Shape {
         const int member = threadIdx.x % team;
         return member / WARP * WARP * ENTRIES + member % WARP * UNIT;
     }
+
+    // What this block takes of each row.
+    static __device__ Piece piece(const rgd_pass &pass, Division division) {
+        const int dim = static_cast<int>(pass.model.dim), first = blockIdx.x * division.piece;
+        return CREWED ? Piece{first, dim - first < division.piece ? dim - first : division.piece}
+                      : Piece{0, dim};
+    }
+    static __device__ int team(Division division) {
+        return CREWED ? THREADS : division.team;
+    }
 };
 
 template <typename S>
 struct Rows {
-    typename S::Words::Word words[S::ROWS][S::ENTRIES / S::PER_WORD];
-    typename S::real y[S::ROWS];
+    S::Words::Word words[S::ROWS][S::ENTRIES / S::PER_WORD];
+    S::real y[S::ROWS];
     unsigned loaded; // a bit for each; the rest sleep or lie past the end, and are zero
 
     template <bool AGAIN>
-    __device__ typename S::real x(int row, int entry) const {
+    __device__ S::real x(int row, int entry) const {
         return S::Words::template entry<AGAIN>(words[row], entry);
     }
 };
@@ -72,24 +90,27 @@ __device__ void load_share(Word (&to)[S::ENTRIES / S::PER_WORD], const typename 
 // keeps its team and its turn whether or not it sleeps, so no bit of the sums depends on that.
 template <typename S>
 struct Heights {
-    typename S::real of[S::ROWS] = {};
+    S::real of[S::ROWS] = {};
 
     __device__ Heights(const rgd_pass &pass, int64_t first_row, int team) {
         const int teams = S::THREADS / team;
         UNROLL
         for (int r = 0; r < S::ROWS; r++)
             if (S::SLEEPS && r * teams < pass.rows - first_row)
-                of[r] = static_cast<const typename S::real *>(pass.heights)[first_row + r * teams];
+                of[r] = static_cast<const S::real *>(pass.heights)[first_row + r * teams];
     }
 };
 
 template <typename S>
-__device__ Rows<S> load_rows(const rgd_pass &pass, int64_t first_row, int team,
+__device__ Rows<S> load_rows(const rgd_pass &pass, int64_t first_row, Division division,
                              const Heights<S> &heights) {
-    using real = typename S::real;
+    using real = S::real;
+    const int team = S::team(division);
     const int dim = static_cast<int>(pass.model.dim), first = S::first_entry(team);
     const int teams = S::THREADS / team;
-    const auto *x = static_cast<const typename S::sample *>(pass.x) + first_row * dim + first;
+    const Piece piece = S::piece(pass, division);
+    const auto *x =
+        static_cast<const S::sample *>(pass.x) + first_row * dim + (piece.first + first);
     const real *y = static_cast<const real *>(pass.y) + first_row;
     Rows<S> rows;
     rows.loaded = 0;
@@ -97,7 +118,8 @@ __device__ Rows<S> load_rows(const rgd_pass &pass, int64_t first_row, int team,
     for (int r = 0; r < S::ROWS; r++) {
         const bool exists = r * teams < pass.rows - first_row;
         const bool wanted = exists && !RGD_IS_ASLEEP(heights.of[r]);
-        load_share<S>(rows.words[r], x + r * teams * dim, wanted ? dim - first : 0, S::lanes(team));
+        load_share<S>(rows.words[r], x + r * teams * dim, wanted ? piece.length - first : 0,
+                      S::lanes(team));
         rows.y[r] = exists ? y[r * teams] : 0;
         rows.loaded |= unsigned{wanted} << r;
     }
@@ -107,16 +129,16 @@ __device__ Rows<S> load_rows(const rgd_pass &pass, int64_t first_row, int team,
 // What a thread has summed for one column.
 template <typename S>
 struct Sums {
-    typename S::real gradient[S::ENTRIES], slope;
+    S::real gradient[S::ENTRIES], slope;
     int active;
     double squares;
 };
 
 // Adds up the block's teams in f64, through `shared`, and writes the block's column of sums.
 template <typename S, typename real>
-__device__ void write_sums(const Sums<S> &sums, const rgd_model &model, int team, Teams &teams,
-                           real *shared, double *column) {
-    const int span = team * S::ENTRIES;
+__device__ void write_sums(const Sums<S> &sums, const rgd_pass &pass, Division division,
+                           Teams &teams, real *shared, double *column) {
+    const int team = S::team(division), span = team * S::ENTRIES;
     real *mine = shared + threadIdx.x / team * span + S::first_entry(team);
     __syncthreads();
     UNROLL
@@ -130,7 +152,8 @@ __device__ void write_sums(const Sums<S> &sums, const rgd_model &model, int team
     slots[RGD_ACTIVE] = leader ? sums.active : 0;
     teams.sum(slots, S::THREADS); // its barrier also publishes the gradients
 
-    write_column(model, shared, S::THREADS * S::ENTRIES, span, slots, column);
+    write_column(pass.model, S::piece(pass, division), shared, S::THREADS * S::ENTRIES, span, slots,
+                 column);
 }
 
 // Replaces each column's output by its run's.
@@ -146,10 +169,12 @@ __device__ void add_units(real (&outputs)[COLUMNS], int units) {
 
 template <typename S>
 __global__ void __launch_bounds__(S::THREADS, 1)
-    neuron_pass(rgd_pass pass, int team, double *partials) {
-    using real = typename S::real;
+    neuron_pass(rgd_pass pass, Division division, double *partials, Letter *mailbox) {
+    using real = S::real;
     if (rgd_all_stopped(&pass))
         return;
+    const int team = S::team(division);
+    const Piece piece = S::piece(pass, division);
 
     // The weights, padded with zeros to the team's span. Missing columns repeat the last.
     DYNAMIC_SHARED(real, shared);
@@ -161,28 +186,28 @@ __global__ void __launch_bounds__(S::THREADS, 1)
         const real *w =
             static_cast<const real *>(pass.weights) + rgd_min(c, pass.columns - 1) * length;
         for (int t = threadIdx.x; t < span; t += S::THREADS)
-            shared[c * span + t] = t < pass.model.dim ? w[t] : 0;
+            shared[c * span + t] = t < piece.length ? w[piece.first + t] : 0;
         bias[c] = w[rgd_slot(&pass.model, RGD_BIAS)];
     }
     __syncthreads();
 
     const int block_teams = S::THREADS / team, block_rows = block_teams * S::ROWS;
-    const int grid_rows = gridDim.x * block_rows, my_team = threadIdx.x / team;
+    const int grid_rows = gridDim.y * block_rows, my_team = threadIdx.x / team;
     rgd_activation activation = pass.model.activation;
     if (S::SLEEPS || (!has_room_for_erf<typename S::sample> && activation.kind == RGD_ERF))
         activation = {RGD_RELU}; // nothing else is launched, and now it is not compiled either
     Teams teams;
+    Crew crew(mailbox);
     Sums<S> sums[S::COLUMNS] = {};
-    int64_t row = blockIdx.x * block_rows + my_team;
-    Rows<S> next = load_rows<S>(pass, row, team, {pass, row, team});
+    int64_t row = blockIdx.y * block_rows + my_team;
+    Rows<S> next = load_rows<S>(pass, row, division, {pass, row, team});
     Heights<S> heights(pass, row + grid_rows, team);
-    const auto turns =
-        static_cast<int>(rgd_ceil_div(pass.rows - blockIdx.x * block_rows, grid_rows));
+    auto turns = static_cast<int>(rgd_ceil_div(pass.rows - blockIdx.y * block_rows, grid_rows));
 #pragma unroll 1
-    for (int turn = 0; turn < turns; turn++) {
+    for (; turns > 0; turns--) {
         const Rows<S> rows = next;
         row += grid_rows;
-        next = load_rows<S>(pass, row, team, heights);
+        next = load_rows<S>(pass, row, division, heights);
         heights = {pass, row + grid_rows, team};
 
         real z[S::COLUMNS * S::ROWS] = {};
@@ -199,11 +224,14 @@ __global__ void __launch_bounds__(S::THREADS, 1)
             }
         }
         teams.sum(z, team);
+        if constexpr (S::CREWED)
+            if (rows.loaded)
+                crew.sum(z, teams);
 
         UNROLL
         for (int r = 0; r < S::ROWS; r++) {
             const bool loaded = rows.loaded >> r & 1;
-            if (S::SLEEPS && loaded && threadIdx.x % team == 0)
+            if (S::SLEEPS && loaded && threadIdx.x % team == 0 && blockIdx.x == 0)
                 static_cast<real *>(pass.heights)[row - grid_rows + r * block_teams] =
                     z[r] + bias[0];
             real outputs[S::COLUMNS], slopes[S::COLUMNS];
@@ -228,35 +256,45 @@ __global__ void __launch_bounds__(S::THREADS, 1)
     UNROLL
     for (int c = 0; c < S::COLUMNS; c++)
         if (c < pass.columns)
-            write_sums(sums[c], pass.model, team, teams, shared,
-                       partials + (blockIdx.x * pass.columns + c) * length);
+            write_sums(sums[c], pass, division, teams, shared,
+                       partials + (blockIdx.y * pass.columns + c) * length);
 }
 
 struct Plan {
-    void (*kernel)(rgd_pass, int, double *);
-    int team, threads, blocks;
+    void (*kernel)(rgd_pass, Division, double *, Letter *);
+    Division division;
+    int threads, crew, crews;
     size_t shared_bytes;
 };
 
 template <typename S>
-Plan plan_class(const rgd_queue *queue, const rgd_pass *pass, int team) {
+Plan plan_class(const rgd_queue *queue, const rgd_pass *pass, int team, int crew) {
     const size_t entries = S::ENTRIES * rgd_max(S::THREADS, int64_t{S::COLUMNS} * team);
-    return {neuron_pass<S>, team, S::THREADS,
-            grid_for(queue, pass->rows, S::THREADS / team * S::ROWS, 1),
-            entries * sizeof(typename S::real)};
+    const int64_t crews = rgd_min(queue->multiprocessors / crew,
+                                  rgd_ceil_div(pass->rows, S::THREADS / team * S::ROWS));
+    const auto piece = static_cast<int>(rgd_round_up(rgd_ceil_div(pass->model.dim, crew), WARP));
+    return {neuron_pass<S>, {piece, team},           S::THREADS,
+            crew,           static_cast<int>(crews), entries * sizeof(typename S::real)};
 }
 
-// Teams grow to a warp first, then each thread takes more, then teams grow to the whole block.
+// Teams grow to a warp first, then each thread takes more, then teams grow to the whole block,
+// and then blocks join in crews.
 template <typename sample, int COLUMNS, bool ALIGNED, bool SLEEPS, int PACKS = 1>
 Plan plan_size(const rgd_queue *queue, const rgd_pass *pass) {
     const int64_t threads = rgd_ceil_div(pass->model.dim, PACKS * FULL_PACK<sample>);
     if constexpr (PACKS * FULL_PACK<sample> * COLUMNS < ENTRY_BUDGET)
         if (threads > WARP)
             return plan_size<sample, COLUMNS, ALIGNED, SLEEPS, 2 * PACKS>(queue, pass);
-    if (threads > BLOCK<real_of<sample>>)
-        return {};
-    return plan_class<Shape<sample, PACKS, COLUMNS, ALIGNED, SLEEPS>>(
-        queue, pass, team_for(threads, BLOCK<real_of<sample>>));
+    constexpr int THREADS = BLOCK<real_of<sample>>;
+    if (threads <= THREADS)
+        return plan_class<Shape<sample, PACKS, COLUMNS, ALIGNED, SLEEPS>>(
+            queue, pass, team_for(threads, THREADS), 1);
+    // The turns of several columns are too short to hide the crew's conferring.
+    if constexpr (COLUMNS == 1 && PACKS * FULL_PACK<sample> == ENTRY_BUDGET)
+        if (const int64_t crew = rgd_ceil_div(threads, THREADS); crew <= THREADS)
+            return plan_class<Shape<sample, PACKS, COLUMNS, ALIGNED, SLEEPS, true>>(
+                queue, pass, THREADS, static_cast<int>(crew));
+    return {};
 }
 
 template <typename sample, int COLUMNS, bool SLEEPS>
@@ -282,11 +320,21 @@ Plan plan(const rgd_queue *queue, const rgd_pass *pass) {
 } // namespace
 
 int rgd_neuron_blocks(const rgd_queue *queue, const rgd_pass *pass) {
-    return plan(queue, pass).blocks;
+    return plan(queue, pass).crews;
 }
 
 cudaError_t rgd_launch_neuron(const rgd_queue *queue, const rgd_pass *pass, double *partials) {
     const Plan chosen = plan(queue, pass);
-    return launch_with_shared(chosen.kernel, chosen.blocks, chosen.threads, chosen.shared_bytes,
-                              queue->stream, *pass, chosen.team, partials);
+    const dim3 grid(chosen.crew, chosen.crews);
+    auto *mailbox = static_cast<Letter *>(queue->mailbox);
+    if (const cudaError_t status = allow_shared(chosen.kernel, chosen.shared_bytes))
+        return status;
+    if (chosen.crew == 1)
+        return launch(chosen.kernel, grid, chosen.threads, chosen.shared_bytes, queue->stream,
+                      *pass, chosen.division, partials, mailbox);
+    if (const cudaError_t status = cudaMemsetAsync(
+            mailbox, 0, size_t{RGD_MAILBOX_BYTES} * queue->multiprocessors, queue->stream))
+        return status;
+    return launch_together(chosen.kernel, grid, chosen.threads, chosen.shared_bytes, queue->stream,
+                           *pass, chosen.division, partials, mailbox);
 }

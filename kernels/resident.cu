@@ -9,15 +9,18 @@ template <typename sample>
 __global__ void __launch_bounds__(TILE_THREADS, 1)
     resident_steps(const rgd_stepping *problems, int steps) {
     __shared__ rgd_stepping problem;
-    if (threadIdx.x == 0)
+    __shared__ Tiling<real_of<sample>> shape;
+    if (threadIdx.x == 0) {
         problem = problems[blockIdx.x];
+        shape = Tiling<real_of<sample>>(problem.pass.model);
+    }
     __syncthreads();
     const int64_t column = blockIdx.y;
     if (column >= problem.pass.columns)
         return;
-    DYNAMIC_SHARED(double, shared);
+    DYNAMIC_SHARED(real_of<sample>, shared);
     Teams teams;
-    TilePass<sample> tiles(problem.pass.model, shared);
+    TilePass<sample, shape.MOST_TAPS, 1> tiles(shape, shared);
     double *sums = problem.pass.sums + column * rgd_column_length(&problem.pass.model);
     for (int step = 0; step < steps && problem.update.runs[column].stop == RGD_RUNNING; step++) {
         tiles.run(problem.pass, column, 0, 1, teams, sums);

@@ -1,5 +1,8 @@
 // A pass by one block, for any one unit whose rows fit in shared memory. It holds a tile of whole
 // rows there, so overlapping patches cost no second reading, while the next tile is on its way.
+//
+// A thread keeps a few taps of the filter in registers. It sums a row's gradient before it knows
+// the row's error, and scales it after, so that one load serves both products.
 #pragma once
 
 #include "common.cuh"
@@ -13,102 +16,118 @@ constexpr int TILE_THREADS = 512;
 template <typename real>
 struct Tiling {
     static constexpr int LOADS = 128 / sizeof(real); // by each thread, for a full tile
-
-    // z, and later dF/dz, beside the patch's place in the tile: one load fetches both.
-    struct alignas(2 * sizeof(real)) Patch {
-        real value;
-        int offset;
-    };
+    static constexpr int MOST_TAPS = 32 / sizeof(real);
 
     int dim, patches, stride, row_length;
-    int rows; // in a tile; 0 if the model is not served
-    int dot_team, row_team, gradient_team;
+    int patch_team, row_team;   // in threads
+    int patch_teams, row_teams; // in a row's team, and in the block
+    int rows;                   // in a tile; 0 if the model is not served
 
+    Tiling() = default;
     explicit __host__ __device__ Tiling(const rgd_model &model)
         : dim(static_cast<int>(model.dim)), patches(static_cast<int>(model.patches)),
           stride(static_cast<int>(model.stride)),
-          row_length(static_cast<int>(rgd_input_length(&model))) {
-        gradient_team = team_for(dim, TILE_THREADS);
-        rows = 0;
-        const int64_t room = model.units > 1 ? 0 : (MOST_SHARED_BYTES - bytes()) / row_bytes();
-        rows = static_cast<int>(
-            rgd_clamp(rgd_min(room, TILE_THREADS * LOADS / row_length), 0, TILE_THREADS));
-        // Neighbouring teams read neighbouring patches. With half as many lanes as the power of
-        // two in the stride, at most two lanes meet in a bank.
-        dot_team = team_for(rgd_max(dim / 16, rgd_min(dim, stride & -stride) / 2), WARP);
-        row_team =
-            team_for(rgd_min(patches, TILE_THREADS / team_for(rows, TILE_THREADS)), TILE_THREADS);
+          row_length(static_cast<int>(rgd_input_length(&model))),
+          patch_team(team_for(rgd_ceil_div(dim, MOST_TAPS), TILE_THREADS)) {
+        const int64_t room = rgd_min(TILE_THREADS * LOADS / row_length, TILE_THREADS);
+        row_team = team_for(rgd_max(patch_team, rgd_ceil_div(TILE_THREADS, rgd_max(room, 1))),
+                            TILE_THREADS);
+        patch_teams = row_team / patch_team, row_teams = TILE_THREADS / row_team;
+        const bool served = model.units == 1 && dim <= patch_team * MOST_TAPS;
+        rows = served ? static_cast<int>(room - room % row_teams) : 0;
     }
 
-    __host__ __device__ int64_t gradient_entries() const {
-        return rgd_round_up(rgd_max(dim, TILE_THREADS), 2);
-    }
-
-    __host__ __device__ int64_t row_bytes() const {
-        return patches * int64_t{sizeof(Patch)} + (row_length + 1) * int64_t{sizeof(real)};
-    }
-
+    // The threads' gradients take the tile's place at the end.
     __host__ __device__ int64_t bytes() const {
-        return gradient_entries() * int64_t{sizeof(double)} + dim * int64_t{sizeof(real)} +
-               rows * row_bytes();
+        return rgd_max(rows * (row_length + 1), TILE_THREADS * MOST_TAPS) * int64_t{sizeof(real)};
     }
 };
 
-template <typename sample>
+// TAPS may be fewer than the most only if they are the whole filter. A team takes AT_ONCE patches.
+template <typename sample, int TAPS, int AT_ONCE>
 class TilePass {
     using real = real_of<sample>;
 
 public:
-    __device__ TilePass(const rgd_model &model, double *shared)
-        : shape(model), gradient(shared),
-          patches(reinterpret_cast<Patch *>(shared + shape.gradient_entries())),
-          x(reinterpret_cast<real *>(patches + shape.rows * shape.patches)),
-          y(x + shape.rows * shape.row_length), w(y + shape.rows) {
-        for (int p = threadIdx.x; p < shape.rows * shape.patches; p += TILE_THREADS)
-            patches[p].offset =
-                p / shape.patches * shape.row_length + p % shape.patches * shape.stride;
-    }
+    __device__ TilePass(const Tiling<real> &tiling, real *shared)
+        : shape(tiling), x(shared), y(x + shape.rows * shape.row_length),
+          member(threadIdx.x % shape.patch_team),
+          first_patch(threadIdx.x % shape.row_team / shape.patch_team),
+          first_row(threadIdx.x / shape.row_team), rotation(earlier_lanes_in_bank()) {}
 
     // Writes one column of sums, over every `tile_step`-th tile from `first_tile` on.
     __device__ void run(const rgd_pass &pass, int64_t column, int first_tile, int tile_step,
-                        Teams &teams, double *sums) {
-        const real *weights =
-            static_cast<const real *>(pass.weights) + column * rgd_column_length(&pass.model);
-        const real bias = weights[rgd_slot(&pass.model, RGD_BIAS)];
-        for (int t = threadIdx.x; t < shape.dim; t += TILE_THREADS)
-            w[t] = weights[t];
-        for (int t = threadIdx.x; t < shape.gradient_entries(); t += TILE_THREADS)
-            gradient[t] = 0;
-
-        double slots[RGD_PASS_SLOTS] = {};
+                        Teams &teams, double *out) {
         const int64_t row_step = int64_t{tile_step} * shape.rows;
         int64_t row = int64_t{first_tile} * shape.rows;
         Share next = fetch(pass, row);
+        const Filter filter = load_filter(pass, column);
+        Sums sums = {};
         for (; row < pass.rows; row += row_step) {
             const int rows = rows_from(pass, row);
             deposit(next, rows);
             next = fetch(pass, row + row_step);
             __syncthreads();
-            project(rows * shape.patches, bias, teams);
-            __syncthreads();
-            find_residuals(pass.model.activation, rows, teams, slots);
-            __syncthreads();
-            accumulate(rows * shape.patches);
+            for (int done = 0; done < rows; done += shape.row_teams)
+                if (pass.model.activation.kind == RGD_RELU) // which is worth its own code
+                    add_row({RGD_RELU}, filter, done + first_row, rows, teams, sums);
+                else
+                    add_row(pass.model.activation, filter, done + first_row, rows, teams, sums);
             __syncthreads();
         }
-        teams.sum(slots, TILE_THREADS);
-        write_column(pass.model, gradient, shape.gradient_entries(), gradient_span(), slots, sums);
+        write(pass.model, sums, teams, out);
     }
 
 private:
-    using Patch = typename Tiling<real>::Patch;
-    static constexpr int LOADS = Tiling<real>::LOADS, AT_ONCE = 4;
+    static constexpr int LOADS = Tiling<real>::LOADS;
 
     // A thread's part of a tile, in flight.
     struct Share {
         sample x[LOADS];
         real y;
     };
+
+    // Taps past the filter's end have weight zero, and a place inside it.
+    struct Filter {
+        real weights[TAPS], bias;
+        int byte_places[TAPS];
+    };
+
+    struct Sums {
+        real gradient[TAPS], slope;
+        int active;
+        double squares;
+    };
+
+    // Lanes whose patches start in one bank take their taps in different orders, and so do not
+    // meet there.
+    __device__ int earlier_lanes_in_bank() const {
+        constexpr int BANKS = 128 / sizeof(real);
+        const int mine = first_row * shape.row_length + first_patch * shape.stride + member;
+        int count = 0;
+        for (unsigned flip = 1; flip < BANKS; flip++) {
+            const int theirs = __shfl_xor_sync(ALL_LANES, mine, flip);
+            count += theirs < mine && (mine - theirs) % BANKS == 0;
+        }
+        return count;
+    }
+
+    __device__ int tap(int index) const {
+        return member + (index + rotation) % TAPS * shape.patch_team;
+    }
+
+    __device__ Filter load_filter(const rgd_pass &pass, int64_t column) const {
+        const real *w =
+            static_cast<const real *>(pass.weights) + column * rgd_column_length(&pass.model);
+        Filter filter;
+        UNROLL
+        for (int i = 0; i < TAPS; i++) {
+            filter.weights[i] = tap(i) < shape.dim ? w[tap(i)] : 0;
+            filter.byte_places[i] = (tap(i) < shape.dim ? tap(i) : member) * sizeof(real);
+        }
+        filter.bias = w[rgd_slot(&pass.model, RGD_BIAS)];
+        return filter;
+    }
 
     __device__ int rows_from(const rgd_pass &pass, int64_t row) const {
         return static_cast<int>(rgd_clamp(pass.rows - row, 0, shape.rows));
@@ -137,75 +156,72 @@ private:
             y[thread] = share.y;
     }
 
-    // A team takes AT_ONCE patches, which share each load of a weight.
-    __device__ void project(int count, real bias, Teams &teams) {
-        const int team = shape.dot_team, member = threadIdx.x % team,
-                  block_teams = TILE_THREADS / team;
-        for (int base = 0; base < count; base += AT_ONCE * block_teams) {
-            const int first = base + threadIdx.x / team;
-            const real *from[AT_ONCE];
-            real dots[AT_ONCE] = {};
+    // Teams with no patch left go through the motions on the tile's first.
+    __device__ void add_row(rgd_activation activation, const Filter &filter, int row, int rows,
+                            Teams &teams, Sums &sums) const {
+        const int end = row < rows ? shape.patches : 0;
+        real gradient[TAPS] = {}, slopes = 0, total = 0, lost = 0;
+        const int step = shape.patch_teams;
+#pragma unroll 1
+        for (int done = 0; done < shape.patches; done += AT_ONCE * step) {
+            const int first = done + first_patch;
+            real inputs[AT_ONCE][TAPS], z[AT_ONCE] = {};
             UNROLL
-            for (int i = 0; i < AT_ONCE; i++)
-                from[i] =
-                    x +
-                    (first + i * block_teams < count ? patches[first + i * block_teams].offset : 0);
-            for (int t = member; t < shape.dim && first < count; t += team) {
+            for (int p = 0, patch = first; p < AT_ONCE; p++, patch += step) {
+                const auto *from = reinterpret_cast<const char *>(
+                    x + (patch < end ? row * shape.row_length + patch * shape.stride : 0));
                 UNROLL
-                for (int i = 0; i < AT_ONCE; i++)
-                    dots[i] += w[t] * from[i][t];
+                for (int i = 0; i < TAPS; i++) {
+                    inputs[p][i] = *reinterpret_cast<const real *>(from + filter.byte_places[i]);
+                    z[p] += filter.weights[i] * inputs[p][i];
+                }
             }
-            teams.sum(dots, team);
+            if (shape.patch_team > 1)
+                teams.sum(z, shape.patch_team);
+            real outputs = -lost;
             UNROLL
-            for (int i = 0; i < AT_ONCE; i++)
-                if (member == 0 && first + i * block_teams < count)
-                    patches[first + i * block_teams].value = dots[i] + bias;
+            for (int p = 0, patch = first; p < AT_ONCE; p++, patch += step) {
+                real slope; // every activation is 0 at 0
+                outputs += rgd_activate(activation, patch < end ? z[p] + filter.bias : 0, &slope);
+                slope = patch < end ? slope : 0;
+                slopes += slope;
+                UNROLL
+                for (int i = 0; i < TAPS; i++)
+                    gradient[i] += slope * inputs[p][i];
+            }
+            // Kahan's sum: a plain one over thousands of patches would keep a run from fitting.
+            lost = (total + outputs - total) - outputs;
+            total += outputs;
         }
-    }
-
-    // A team for each row; there are always enough.
-    __device__ void find_residuals(rgd_activation activation, int rows, Teams &teams,
-                                   double (&slots)[RGD_PASS_SLOTS]) {
-        const int team = shape.row_team, member = threadIdx.x % team, row = threadIdx.x / team;
-        const int first = row * shape.patches, end = row < rows ? first + shape.patches : first;
-        real total = 0, slope = 0;
-        for (int p = first + member; p < end; p += team)
-            total += rgd_activate(activation, patches[p].value, &patches[p].value);
-        total = teams.sum(total, team);
+        total = teams.sum(member == 0 ? total : 0, shape.row_team);
         if (row >= rows)
             return;
         const real error = total / shape.patches - y[row], share = error / shape.patches;
-        for (int p = first + member; p < end; p += team) {
-            patches[p].value *= share;
-            slope += patches[p].value;
-        }
-        slots[RGD_BIAS] += slope;
-        slots[RGD_SQUARED_ERRORS] += member == 0 ? double{error} * error : 0;
-        slots[RGD_ACTIVE] += member == 0 && total > 0;
+        UNROLL
+        for (int i = 0; i < TAPS; i++)
+            sums.gradient[i] += share * gradient[i];
+        sums.slope += share * slopes;
+        sums.squares += double{error} * error;
+        sums.active += total > 0;
     }
 
-    __device__ int gradient_span() const {
-        return static_cast<int>(rgd_max(shape.gradient_team, shape.dim));
+    __device__ void write(const rgd_model &model, const Sums &sums, Teams &teams, double *out) {
+        const int span = shape.patch_team * TAPS;
+        UNROLL
+        for (int i = 0; i < TAPS; i++)
+            x[threadIdx.x / shape.patch_team * span + tap(i)] = sums.gradient[i];
+        const bool leads_row = member == 0 && first_patch == 0; // the others hold copies
+        double slots[RGD_PASS_SLOTS];
+        slots[RGD_BIAS] = member == 0 ? sums.slope : 0;
+        slots[RGD_SQUARED_ERRORS] = leads_row ? sums.squares : 0;
+        slots[RGD_ACTIVE] = leads_row ? sums.active : 0;
+        teams.sum(slots, TILE_THREADS); // its barrier also publishes the gradients
+        write_column(model, {0, shape.dim}, x, TILE_THREADS * TAPS, span, slots, out);
     }
 
-    // A team has a thread for each entry of the filter, and its own share of the patches.
-    __device__ void accumulate(int count) {
-        const int team = shape.gradient_team, my_team = threadIdx.x / team,
-                  block_teams = TILE_THREADS / team;
-        for (int t = threadIdx.x % team; t < shape.dim; t += team) {
-            real sum = 0;
-            for (int p = my_team; p < count; p += block_teams) {
-                const Patch patch = patches[p];
-                sum += patch.value * x[patch.offset + t];
-            }
-            gradient[my_team * team + t] += sum;
-        }
-    }
-
-    const Tiling<real> shape;
-    double *const gradient;
-    Patch *const patches;
-    real *const x, *const y, *const w;
+    const Tiling<real> &shape;
+    real *const x, *const y;
+    const int member, first_patch, first_row, rotation;
 };
 
 } // namespace

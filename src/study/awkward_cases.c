@@ -34,7 +34,7 @@ static rgd_case shared_class_edge(int i, int64_t largest) {
 static const int TALL[][2] = {{1, 1},    {3, 1},    {8, 1},    {100, 1},   {203, 1},   {512, 1},
                               {1000, 1}, {4096, 1}, {4099, 1}, {16384, 1}, {20000, 1}, {6, 4},
                               {300, 3},  {2048, 4}, {77, 11},  {130, 37},  {63, 3},    {1100, 2},
-                              {1100, 7}, {8200, 3}, {4101, 2}};
+                              {1100, 7}, {8200, 3}, {4101, 2}, {40001, 1}};
 
 static rgd_case tall(int i, int64_t largest) {
     return neuron(TALL[i][0], largest / (TALL[i][0] + 1) / TALL[i][1] + 3, TALL[i][1]);

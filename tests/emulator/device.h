@@ -17,7 +17,7 @@
 // NVIDIA's headers already define __global__, __device__, __host__ and __forceinline__.
 #define __launch_bounds__(...)
 
-// Blocks run one after another, so a static serves them all. The tag goes into the symbol's name,
+// One block runs at a time, so a static serves them all. The tag goes into the symbol's name,
 // where static_shared.ld finds it: gcc ignores a section attribute inside a template.
 #undef __shared__
 #define __shared__ __attribute__((abi_tag("emulated_shared"))) static
@@ -34,18 +34,34 @@
 
 namespace emulator {
 
-cudaError_t submit(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
+cudaError_t submit(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes, bool together,
                    std::function<void()> call);
+
+template <typename... Parameters, typename... Arguments>
+cudaError_t submit_call(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes,
+                        bool together, Arguments... arguments) {
+    static_assert((std::is_trivially_copyable_v<Parameters> && ...), "parameters travel as bytes");
+    const std::tuple<Parameters...> parameters(arguments...);
+    return submit(reinterpret_cast<const void *>(kernel), grid, block, shared_bytes, together,
+                  [kernel, parameters] { std::apply(kernel, parameters); });
+}
 
 } // namespace emulator
 
 template <typename... Parameters, typename... Arguments>
 cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes,
                    cudaStream_t /*stream*/, Arguments... arguments) {
-    static_assert((std::is_trivially_copyable_v<Parameters> && ...), "parameters travel as bytes");
-    const std::tuple<Parameters...> parameters(arguments...);
-    return emulator::submit(reinterpret_cast<const void *>(kernel), grid, block, shared_bytes,
-                            [kernel, parameters] { std::apply(kernel, parameters); });
+    return emulator::submit_call(kernel, grid, block, shared_bytes, false, arguments...);
+}
+
+template <typename... Parameters, typename... Arguments>
+cudaError_t launch_together(void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                            size_t shared_bytes, cudaStream_t /*stream*/, Arguments... arguments) {
+    return emulator::submit_call(kernel, grid, block, shared_bytes, true, arguments...);
+}
+
+inline void __nanosleep(unsigned /*nanoseconds*/) {
+    emulator::wait_for_other_blocks();
 }
 
 template <typename... Parameters>

@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(1024) sum_rows(Rows<T> rows, T *sums) {
 
 void expect_row_sums() {
     std::vector<double> values(2048);
-    std::iota(values.begin(), values.end(), 0);
+    std::ranges::iota(values, 0);
     const DeviceArray<double> rows(values), sums(2);
     ASSERT_EQ(launch(sum_rows<double>, 3, 1024, 0, nullptr, Rows<double>{rows.data, 2}, sums.data),
               cudaSuccess);
@@ -243,9 +243,34 @@ TEST_F(Emulator, ReportsDivergentBarriers) {
     EXPECT_DEATH(run_block(diverge, 64, 0, false), "deadlock: threads wait at different");
 }
 
+// Each block signs in, waits for `awaited`, and then reports what it left in shared memory.
+__global__ void meet(volatile float *places, unsigned awaited) {
+    __shared__ float kept;
+    kept = static_cast<float>(blockIdx.x + 1);
+    places[blockIdx.x] = -1;
+    for (unsigned block = 0; block < awaited; block++)
+        while (places[block] == 0)
+            __nanosleep(0);
+    places[blockIdx.x] = kept;
+}
+
+TEST_F(Emulator, BlocksWaitForEachOtherOnlyWhenLaunchedTogether) {
+    const auto meeting = [](auto launcher, unsigned awaited) {
+        const DeviceArray places(Floats(4, 0));
+        EXPECT_EQ(launcher(meet, 3, 1, 0, nullptr, places.data, awaited), cudaSuccess);
+        return places.read();
+    };
+    const auto together = [](auto... arguments) { return launch_together(arguments...); };
+    const auto apart = [](auto... arguments) { return launch(arguments...); };
+    EXPECT_EQ(meeting(together, 3), (Floats{1, 2, 3, 0}));
+    EXPECT_DEATH(meeting(apart, 3), "others that may not be running");
+    EXPECT_DEATH(meeting(together, 4), "deadlock: blocks wait");
+}
+
 __global__ void idle() {}
 
 TEST_F(Emulator, RejectsBadLaunches) {
+    EXPECT_EQ(launch_together(idle, 4, 1, 0, nullptr), cudaErrorCooperativeLaunchTooLarge);
     EXPECT_EQ(launch(idle, 0, 1, 0, nullptr), cudaErrorInvalidConfiguration);
     EXPECT_EQ(launch(idle, dim3(1, 65536), 1, 0, nullptr), cudaErrorInvalidConfiguration);
     EXPECT_EQ(launch(idle, 1, dim3(33, 32), 0, nullptr), cudaErrorInvalidConfiguration);

@@ -19,6 +19,7 @@ struct Grid {
     dim3 threads;
     std::size_t dynamic_shared_bytes;
     std::size_t shared_limit; // On static and dynamic shared memory together.
+    bool together;            // The blocks are all resident, and may wait for each other.
     Order order;
     unsigned shuffle_seed;
     std::function<void()> kernel;
@@ -41,5 +42,7 @@ const ThreadView &this_thread();
 // Both wait for the threads that have not returned. The line tells one barrier from another.
 void wait_for_block(int line);
 std::uint64_t exchange_in_warp(unsigned mask, std::uint64_t offer, unsigned source_lane);
+
+void wait_for_other_blocks();
 
 } // namespace emulator

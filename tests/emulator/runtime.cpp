@@ -15,6 +15,7 @@ namespace {
 
 constexpr size_t default_shared_bytes = 48 << 10;
 constexpr size_t opt_in_shared_bytes = 99 << 10;
+constexpr int multiprocessors = 3;
 constexpr dim3 max_grid(INT_MAX, 65535, 65535);
 constexpr dim3 max_block(1024, 1024, 64);
 
@@ -81,7 +82,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
     std::snprintf(properties->name, sizeof properties->name, "emulator");
     properties->major = 9;
     properties->minor = 0;
-    properties->multiProcessorCount = 3;
+    properties->multiProcessorCount = multiprocessors;
     properties->warpSize = emulator::warp_size;
     properties->maxThreadsPerBlock = emulator::max_block_threads;
     properties->maxThreadsPerMultiProcessor = 2 * emulator::max_block_threads;
@@ -217,21 +218,23 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute
 }
 
 cudaError_t emulator::submit(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes,
-                             std::function<void()> call) {
+                             bool together, std::function<void()> call) {
     const LockedGpu gpu;
     if (gpu->call_fails())
         return fail();
     if (!fits(grid, max_grid) || !fits(block, max_block) ||
         block.x * block.y * block.z > max_block_threads)
         return fail(cudaErrorInvalidConfiguration);
+    if (together && grid.x * grid.y * grid.z > multiprocessors)
+        return fail(cudaErrorCooperativeLaunchTooLarge);
     const auto opt_in = gpu->dynamic_shared_opt_ins.find(kernel);
     const bool opted_in = opt_in != gpu->dynamic_shared_opt_ins.end();
     if (shared_bytes > (opted_in ? opt_in->second : default_shared_bytes))
         return fail(cudaErrorInvalidValue);
 
     const size_t shared_limit = opted_in ? opt_in_shared_bytes : default_shared_bytes;
-    Grid work{grid,           block, shared_bytes, shared_limit, gpu->order, ++gpu->shuffle_seed,
-              std::move(call)};
+    Grid work{grid,     block,      shared_bytes,        shared_limit,
+              together, gpu->order, ++gpu->shuffle_seed, std::move(call)};
     gpu->queue.emplace_back([work = std::move(work)] { run(work); });
     ++gpu->launches;
     return cudaSuccess;

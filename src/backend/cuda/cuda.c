@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { OLDEST_ARCHITECTURE = 8, MOST_BLOCKS_PER_MULTIPROCESSOR = 8 };
+constexpr int OLDEST_ARCHITECTURE = 8;
+constexpr int MOST_BLOCKS_PER_MULTIPROCESSOR = 8;
 
 static const rgd_queue *queue_of(rgd_backend *backend) {
     return &((rgd_cuda *)backend)->queue;
@@ -27,9 +28,9 @@ static double free_bytes(rgd_backend *backend) {
 }
 
 static void *allocate(rgd_backend *backend, int64_t bytes) {
-    void *memory = NULL;
+    void *memory = nullptr;
     CHECKED(backend, cudaMalloc(&memory, (size_t)bytes));
-    return rgd_backend_failed(backend) ? NULL : memory;
+    return rgd_backend_failed(backend) ? nullptr : memory;
 }
 
 // Also after a failure. cudaFree waits for the work that may still use the memory.
@@ -48,7 +49,7 @@ static void copy(rgd_backend *backend, void *to, const void *from, int64_t bytes
 }
 
 static bool owns(rgd_backend *backend, const void *memory) {
-    struct cudaPointerAttributes attributes = {0};
+    struct cudaPointerAttributes attributes = {};
     CHECKED(backend, cudaPointerGetAttributes(&attributes, memory));
     return attributes.type == cudaMemoryTypeDevice &&
            attributes.device == ((rgd_cuda *)backend)->device;
@@ -96,6 +97,7 @@ static void close_cuda(rgd_backend *backend) {
     release(backend, cuda->widened.memory);
     release(backend, cuda->z.memory);
     release(backend, cuda->ones.memory);
+    release(backend, cuda->queue.mailbox);
     if (cuda->generator)
         (void)curandDestroyGenerator(cuda->generator);
     if (cuda->blas)
@@ -156,7 +158,7 @@ static void start(rgd_cuda *cuda) {
     }
     rgd_check_runtime(backend, found, "cudaGetDeviceCount");
 
-    struct cudaDeviceProp card = {0};
+    struct cudaDeviceProp card = {};
     CHECKED(backend, cudaGetDevice(&cuda->callers_device));
     cuda->device = backend->engine.gpu > 0 && count > 0 ? (backend->engine.gpu - 1) % count
                                                         : cuda->callers_device;
@@ -171,7 +173,7 @@ static void start(rgd_cuda *cuda) {
     // With few multiprocessors, small test cases go round the kernels' loops as large ones do.
     const char *cap = getenv("RELUGD_MULTIPROCESSORS");
     cuda->queue.multiprocessors =
-        (int)rgd_clamp(cap ? strtol(cap, NULL, 10) : INT32_MAX, 1, card.multiProcessorCount);
+        (int)rgd_clamp(cap ? strtol(cap, nullptr, 10) : INT32_MAX, 1, card.multiProcessorCount);
 
     CHECKED(backend, cudaStreamCreateWithFlags(&cuda->queue.stream, cudaStreamNonBlocking));
     CHECKED(backend, cublasCreate(&cuda->blas));
@@ -179,6 +181,7 @@ static void start(rgd_cuda *cuda) {
     // Rules out TF32, which stalls a descent at an error of 2e-4.
     CHECKED(backend, cublasSetMathMode(cuda->blas, CUBLAS_DEFAULT_MATH));
     upload_ones(cuda);
+    cuda->queue.mailbox = allocate(backend, RGD_MAILBOX_BYTES * cuda->queue.multiprocessors);
 }
 
 static rgd_status open_cuda(rgd_engine engine, rgd_backend **backend, rgd_error *error) {
