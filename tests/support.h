@@ -120,7 +120,7 @@ private:
 };
 
 inline testing::AssertionResult mentions(const std::string &text, const std::string &part) {
-    return testing::AssertionResult(text.find(part) != std::string::npos)
+    return testing::AssertionResult(text.contains(part))
            << "'" << text << "' should mention '" << part << "'";
 }
 

@@ -77,7 +77,7 @@ double rgd_host_memory_under(const char *root) {
     if (!groups)
         return room;
     for (char line[1024]; fgets(line, sizeof line, groups);) {
-        line[strcspn(line, "\n")] = '\0';
+        *strchrnul(line, '\n') = '\0';
         for (int i = 0; i < RGD_LENGTH(CGROUP_VERSIONS); i++) {
             const cgroup_version *version = &CGROUP_VERSIONS[i];
             const char *match = strstr(line, version->controller);

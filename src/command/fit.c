@@ -83,6 +83,7 @@ static rgd_status report_spread(rgd_job *job, const rgd_training *training, doub
         return RGD_NO_MEMORY(job->error);
     for (int64_t i = 0; i < count; i++)
         losses[i] = fmin(training->runs[i].loss, INFINITY);
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there is always a run
     const double median = rgd_median(losses, count), best = losses[0], worst = losses[count - 1];
     json_int_t agreeing = 0;
     for (int64_t i = 0; i < count; i++)

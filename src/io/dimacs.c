@@ -59,6 +59,7 @@ static rgd_status add_literal(reader *r, int32_t literal) {
                           "line %ld: clause %ld has more than three literals: convert the formula "
                           "to 3SAT, or add a missing 0",
                           r->clause_line, r->formula->clause_count + 1);
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a count is never negative
     clause->literals[clause->count++] = literal;
     return RGD_OK;
 }

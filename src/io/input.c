@@ -29,9 +29,10 @@ rgd_status rgd_reserve(void *array_pointer, int64_t *capacity, int64_t count, si
     const int64_t larger = rgd_max(count, *capacity + *capacity / 2);
     void *array;
     memcpy(&array, array_pointer, sizeof array);
-    if (!(array = realloc(array, (size_t)larger * item_bytes)))
+    void *grown = realloc(array, (size_t)larger * item_bytes);
+    if (!grown)
         return RGD_NO_MEMORY(error);
-    memcpy(array_pointer, &array, sizeof array);
+    memcpy(array_pointer, &grown, sizeof grown);
     *capacity = larger;
     return RGD_OK;
 }

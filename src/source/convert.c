@@ -11,7 +11,7 @@ void rgd_apply_scaling(const rgd_supply *supply, int64_t rows, double *values) {
     for (int64_t i = 0; i < rows; i++, values += columns) {
         for (int64_t j = 0; j < columns; j++)
             values[j] = (values[j] - supply->centres[j]) * supply->scales[j];
-        for (int64_t j = columns - 1; j >= 0 && supply->whitening; j--) {
+        for (int64_t j = supply->whitening ? columns : 0; j-- > 0;) {
             const double entry = values[j], *restrict shares = supply->whitening + j * columns;
             values[j] = 0;
             for (int64_t k = j; k < columns; k++)

@@ -155,7 +155,7 @@ TEST(Threads, LastForTheWholeRun) {
     ASSERT_EQ(seen.size(), 10);
     const Names &earlier = seen[6], &last = seen[9];
     EXPECT_GE(last.size(), 7);
-    EXPECT_TRUE(std::includes(earlier.begin(), earlier.end(), last.begin(), last.end()));
+    EXPECT_TRUE(std::ranges::includes(earlier, last));
 }
 
 // The labels and the pass add up in different orders, and must still agree within the tolerance.

@@ -105,7 +105,7 @@ TEST_P(Fit, MomentumIsNesterovs) {
 }
 
 TEST(Fitting, ATraceChangesNoBit) {
-    Settings traced(
+    const Settings traced(
         "dim=7 samples=9d teacher_bias=-0.25 runs=2 seed=4611686018427387905 device=cpu");
     const Vector untraced = Outcome(rgd_train, traced).array("weights");
     rgd_keep_output(traced.get());

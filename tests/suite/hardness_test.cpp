@@ -99,7 +99,7 @@ TEST(Hardness, AFilterThatSolvesNothingDoesNotHold) {
 }
 
 bool satisfies(const std::vector<rgd_clause> &clauses, unsigned truths) {
-    return std::all_of(clauses.begin(), clauses.end(), [=](const rgd_clause &clause) {
+    return std::ranges::all_of(clauses, [=](const rgd_clause &clause) {
         return std::any_of(clause.literals, clause.literals + clause.count, [=](int literal) {
             return (truths >> (std::abs(literal) - 1) & 1) == (literal > 0);
         });
@@ -116,7 +116,7 @@ TEST(Hardness, RandomFormulasSurviveTheChain) {
             "p cnf " + std::to_string(variables) + " " + std::to_string(clauses.size());
         for (rgd_clause &clause : clauses) {
             cnf += "\n";
-            for (int width = 1 + static_cast<int>(random() % 3); clause.count < width;
+            for (const int width = 1 + static_cast<int>(random() % 3); clause.count < width;
                  clause.count++) {
                 const int variable = 1 + static_cast<int>(random() % variables);
                 clause.literals[clause.count] = random() % 2 ? variable : -variable;

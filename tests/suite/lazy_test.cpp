@@ -55,7 +55,7 @@ void expect_dense_repeat(const std::string &options) {
     const int64_t n = problem.data.samples, k = model.patches, d = model.dim;
     Vector g(n * k * d), x(g.size()), y(n);
     std::mt19937 random(5);
-    std::generate(g.begin(), g.end(), [&] { return std::normal_distribution<>()(random); });
+    std::ranges::generate(g, [&] { return std::normal_distribution<>()(random); });
     impose(g, lazy.of_patches, 1, d);
     impose(g, lazy.of_weights, d, 1);
     for (int64_t i = 0; i < n; i++)
@@ -125,7 +125,7 @@ double distance_between(const std::string &first, const std::string &second) {
                             seed % 2 ? 1 : -1);
         EXPECT_GT(errors.back().first, 0);
     }
-    std::sort(errors.begin(), errors.end());
+    std::ranges::sort(errors);
     int lead = 0, most = 0;
     for (const auto &[error, side] : errors)
         most = std::max(most, std::abs(lead += side));

@@ -19,7 +19,7 @@ class Papers : public testing::TestWithParam<const rgd_experiment *> {};
 
 INSTANTIATE_TEST_SUITE_P(, Papers, testing::ValuesIn(catalogue()), [](const auto &experiment) {
     std::string name = experiment.param->name;
-    std::replace(name.begin(), name.end(), '-', '_');
+    std::ranges::replace(name, '-', '_');
     return name;
 });
 

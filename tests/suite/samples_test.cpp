@@ -82,7 +82,7 @@ TEST_P(Sampler, BallIsUniformInItsRadius) {
             ASSERT_LE(std::sqrt(squared), 3 * (1 + 2e-7));
             volumes[i] = std::pow(squared / 9, static_cast<double>(d) / 2);
         }
-        std::sort(volumes.begin(), volumes.end());
+        std::ranges::sort(volumes);
         for (int64_t i = 0; i < n; i++) // Kolmogorov-Smirnov at the 0.1% level
             ASSERT_NEAR(volumes[i], (static_cast<double>(i) + 0.5) / n, 1.95 / std::sqrt(n)) << d;
     }

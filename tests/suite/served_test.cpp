@@ -21,7 +21,7 @@ std::vector<Row> read_table() {
     while (std::getline(page, line) && line != "## What serves what")
         ;
     while (std::getline(page, line))
-        if (line.rfind("| ", 0) == 0) {
+        if (line.starts_with("| ")) {
             std::istringstream cells(line.substr(1));
             rows.emplace_back();
             for (std::string cell; std::getline(cells, cell, '|');)
@@ -37,7 +37,7 @@ TEST_P(Served, IsWhatTheDocsSay) {
     ASSERT_GT(table.size(), 10);
     for (size_t column = 1; column < table[0].size(); column++) {
         const std::string &engine = table[0][column];
-        const bool is_source = engine.rfind("source", 0) == 0;
+        const bool is_source = engine.starts_with("source");
         if (is_source ? GetParam() != "cpu" : engine != "device=" + GetParam())
             continue;
         for (size_t row = 1; row < table.size(); row++) {

@@ -342,7 +342,7 @@ TEST(Tables, RandomTablesReadBack) {
                 std::string cell =
                     printed(format.c_str(), std::normal_distribution(0., 50.)(random));
                 (column == label ? y : x).push_back(std::stod(cell));
-                std::replace(cell.begin(), cell.end(), '.', commas ? ',' : '.');
+                std::ranges::replace(cell, '.', commas ? ',' : '.');
                 text += quote + (column == hole ? pick({"NA", "nan", "abc", "1.5x"}) : cell) +
                         quote + (column + 1 == columns ? end : separator);
             }
@@ -387,7 +387,7 @@ Number random_number(rgd_number_kind kind, int size, bool big_endian, Random &ra
     }
     std::string bytes(reinterpret_cast<const char *>(&bits), size);
     if (big_endian)
-        std::reverse(bytes.begin(), bytes.end());
+        std::ranges::reverse(bytes);
     return {value, bytes};
 }
 

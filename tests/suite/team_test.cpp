@@ -2,6 +2,7 @@
 // included.
 #include "support.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <functional>
 #include <future>
@@ -50,7 +51,7 @@ private:
         if (!team.done.wait_for(lock, std::chrono::seconds(60),
                                 [&] { return team.reductions > mine; }))
             return false;
-        std::copy(team.result.begin(), team.result.end(), values);
+        std::ranges::copy(team.result, values);
         return true;
     }
 

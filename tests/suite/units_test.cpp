@@ -6,6 +6,7 @@ extern "C" {
 }
 
 #include <algorithm>
+#include <numbers>
 #include <numeric>
 #include <random>
 
@@ -21,7 +22,7 @@ TEST_P(Units, TheGradientFollowsTheFormulas) {
          [](double z) { return z > 0 ? 1.0 : 0; }},
         {"leaky:0.25", [](double z) { return z > 0 ? z : z / 4; },
          [](double z) { return z > 0 ? 1 : 0.25; }},
-        {"erf", [](double z) { return std::erf(z / std::sqrt(2)); },
+        {"erf", [](double z) { return std::erf(z / std::numbers::sqrt2); },
          [](double z) { return std::sqrt(2 / M_PI) * std::exp(-z * z / 2); }},
         {"square", [](double z) { return z * z; }, [](double z) { return 2 * z; }}};
     for (const auto &[name, output, slope] : activations) {
@@ -66,14 +67,14 @@ TEST(Networks, TheAssignmentIsTheBestOfAllPermutations) {
         for (double &cost : costs)
             cost = static_cast<double>(random() % (trial % 2 ? 4 : 1000)); // with ties, and without
         std::vector<int> partner(n);
-        std::iota(partner.begin(), partner.end(), 0);
+        std::ranges::iota(partner, 0);
         double best = INFINITY;
         do {
             double total = 0;
             for (int i = 0; i < n; i++)
                 total += costs[i * n + partner[i]];
             best = std::min(best, total);
-        } while (std::next_permutation(partner.begin(), partner.end()));
+        } while (std::ranges::next_permutation(partner).found);
         EXPECT_EQ(rgd_least_assignment(costs.data(), n), best);
     }
 }
@@ -104,8 +105,8 @@ TEST(Networks, WeightsAreComparedOnlyWhereTheyAreDetermined) {
 }
 
 TEST(Networks, TheTraceHoldsTheOverlaps) {
-    Settings settings("source=population dim=5 units=3 teacher_units=2 teacher=orthonormal "
-                      "init=sphere:2 init_overlap=0.3 steps=0");
+    const Settings settings("source=population dim=5 units=3 teacher_units=2 teacher=orthonormal "
+                            "init=sphere:2 init_overlap=0.3 steps=0");
     rgd_keep_output(settings.get());
     const Outcome outcome(rgd_train, settings);
     const Vector trace = outcome.array("trace"), w = outcome.array("weights");

@@ -83,6 +83,7 @@ static bool read_row(rgd_sweep_state *sweep, char *line, int count) {
     const int64_t cell = (int64_t)numbers[CELL], trial = (int64_t)numbers[TRIAL],
                   run = (int64_t)numbers[RUN];
     rgd_stop stop = RGD_STOP_FITTED;
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): every format has that field
     while (stop < RGD_STOP_INTERRUPTED && strcmp(fields[STOP], rgd_stop_name(stop)) != 0)
         stop++;
     if (stop == RGD_STOP_INTERRUPTED || cell >= sweep->grid.cells || trial >= sweep->trials ||
@@ -136,7 +137,7 @@ static rgd_status read_rows(rgd_sweep_state *sweep, const char *path, rgd_error 
     for (ssize_t length;
          sound && (length = getline(&line, &capacity, csv)) > 0 && line[length - 1] == '\n';)
         if (++number > 1)
-            sound = !line[strspn(line, " \t\r\n")] || read_row(sweep, bare(line), count);
+            sound = strspn(line, " \t\r\n") == strlen(line) || read_row(sweep, bare(line), count);
         else if ((sound = strstr(bare(line), HEADER_END)))
             count -= !strstr(line, "population_loss");
     sound &= number > 0 && !ferror(csv);

@@ -122,6 +122,7 @@ static void run_tile(const rgd_cpu_job *job, const workspace *space, int64_t fir
             if (job->stages & RGD_ACCUMULATE)
                 accumulate_tile(space, patches, z, g);
             else if (job->stages & RGD_SPREAD)
+                // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): that stage is given errors
                 spread_tile(model, patches, z, (const real *)job->errors + first_error, g,
                             slots + unit * slot_pitch);
             else

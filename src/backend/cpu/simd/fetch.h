@@ -14,9 +14,9 @@ typedef enum { SECOND_LEVEL = 2, FIRST_LEVEL = 3 } cache_level; // as the builti
 
 // Fetching far is known to pay only on Zen 4, so the builds for older processors go without.
 #ifdef __AVX512F__
-constexpr int FAR_PAYS = true;
+constexpr bool FAR_PAYS = true;
 #else
-constexpr int FAR_PAYS = false;
+constexpr bool FAR_PAYS = false;
 #endif
 
 static inline bool is_from_memory(const rgd_pass *pass) {
