@@ -8,8 +8,8 @@
 constexpr int TILE_ENTRIES = (16 << 10) / sizeof(real);
 constexpr int TILE_PATCHES = 512;
 constexpr int TILES_PER_FLUSH = 64; // keeps the gradient's f32 sums short
-constexpr int SPARSE_FROM =
-    4 * LANES; // the dim from which skipping zero residuals pays for listing the rest
+// The dim from which skipping zero residuals pays for listing the rest.
+constexpr int SPARSE_FROM = 4 * LANES;
 
 typedef struct {
     int64_t tile_rows, capacity; // the capacity counts patches, with room to pad

@@ -5,8 +5,8 @@
 #include "backend/cpu/simd/philox.h"
 #include "random/normal.h"
 
-constexpr int TILE =
-    WORDS > 8 ? 64 : 768 / WORDS; // vectors of quads; they stay in the first-level cache
+// Vectors of quads; they stay in the first-level cache.
+constexpr int TILE = WORDS > 8 ? 64 : 768 / WORDS;
 constexpr int BLOCKS = WORDS / 4; // quads that fit in a vector
 
 // A quad in each lane, whose words become its normals where they lie. The first words of its two

@@ -10,8 +10,8 @@ typedef uint64_t word_pairs __attribute__((vector_size(VECTOR_BYTES)));
 typedef float singles __attribute__((vector_size(VECTOR_BYTES)));
 
 constexpr int WORDS = VECTOR_BYTES / sizeof(uint32_t);
-constexpr int CHAINS =
-    WORDS > 8 ? 2 : 3; // independent vectors in flight, to cover the multiplier's latency
+// Independent vectors in flight, to cover the multiplier's latency.
+constexpr int CHAINS = WORDS > 8 ? 2 : 3;
 
 // The 64-bit products of the even lanes.
 SPECIALISED singles even_products(word_pairs a, uint32_t multiplier) {
