@@ -3,7 +3,7 @@
 #include <omp.h>
 
 // OpenMP keeps a team for each caller, and this is what is known of it. No result depends on it.
-static _Thread_local struct {
+static thread_local struct {
     int64_t patience; // entries
     int size;
 } team = {.patience = 1 << 26};

@@ -38,10 +38,10 @@ KERNEL(SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND, short_filters(groups, scratch, g
 KERNEL(PLAIN_SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND,
        short_filters(plain(groups), scratch, g, lanes));
 KERNEL(SLIDING, LANES, GROUPS_PER_FLUSH, 1, sliding_filters(plain(groups), g, lanes));
-KERNEL(BRIEF_IN_PLACE, FILTER_ROWS, GROUPS_PER_FLUSH, BAND,
-       long_filters(groups, true, scratch, g, lanes));
+KERNEL(BRIEF_IN_PLACE, BRIEF_FILTER_ROWS, GROUPS_PER_FLUSH, BAND,
+       long_filters(groups, BRIEF_FILTER_ROWS, true, scratch, g, lanes));
 KERNEL(IN_PLACE, FILTER_ROWS, GROUPS_PER_FLUSH, BAND,
-       long_filters(groups, false, scratch, g, lanes));
+       long_filters(groups, FILTER_ROWS, false, scratch, g, lanes));
 
 static const kernel *sideways_for(const rgd_model *model) {
     return is_plain(model) ? &PLAIN_SIDEWAYS : &SIDEWAYS;
