@@ -2,10 +2,8 @@ cmake_minimum_required(VERSION 4.4)
 project(relugd VERSION 0.1.0 LANGUAGES C
     DESCRIPTION "Gradient descent on teacher-student ReLU problems")
 
-if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16)
-    message(FATAL_ERROR "relugd needs GCC 16 or later, but ${CMAKE_C_COMPILER} is "
-        "${CMAKE_C_COMPILER_VERSION}: name a newer one in CC, and in CXX for the tests")
-endif()
+include(src/setup/require_compiler.cmake)
+relugd_require_compiler(C CC)
 
 option(RELUGD_CUDA "Build the CUDA back end if a toolkit is found" ON)
 option(RELUGD_MPI "Build relugd-mpi if MPI is found" ON)

@@ -3,6 +3,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_EXTENSIONS OFF)
 enable_language(CXX)
+relugd_require_compiler(CXX CXX)
 find_package(GTest REQUIRED)
 
 add_library(relugd_sanitizers INTERFACE)

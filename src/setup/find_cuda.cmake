@@ -1,18 +1,25 @@
 # Sets RELUGD_HAS_CUDA, and says which kind of build this is.
 
-# nvcc refuses a GCC that is newer than itself, and CMake would bury that in a page of its trials.
-function(relugd_require_host_compiler)
-    if(DEFINED ENV{CUDAHOSTCXX})
-        set(host -ccbin $ENV{CUDAHOSTCXX})
-    elseif(CMAKE_CUDA_HOST_COMPILER)
-        set(host -ccbin ${CMAKE_CUDA_HOST_COMPILER})
+function(relugd_nvcc_accepts accepted host)
+    separate_arguments(flags UNIX_COMMAND "$ENV{CUDAFLAGS} ${CMAKE_CUDA_FLAGS}")
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} ${flags} -ccbin ${host} -E -x cu /dev/null
+        RESULT_VARIABLE refused OUTPUT_QUIET ERROR_QUIET)
+    if(refused)
+        set(${accepted} FALSE PARENT_SCOPE)
     endif()
-    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} ${host} -E -x cu /dev/null
-        OUTPUT_QUIET ERROR_VARIABLE complaint)
-    if(NOT "$ENV{CUDAFLAGS} ${CMAKE_CUDA_FLAGS}" MATCHES allow-unsupported-compiler
-            AND complaint MATCHES "unsupported GNU version! ([^!]*)!")
-        message(FATAL_ERROR "relugd: CUDA ${CUDAToolkit_VERSION} says that ${CMAKE_MATCH_1}. "
-            "Name an older g++ for the kernels in CUDAHOSTCXX, "
+endfunction()
+
+# nvcc refuses a GCC that is newer than itself, so the kernels may need an older one.
+function(relugd_find_host_compiler)
+    set(names g++ g++-15 g++-14 g++-13 g++-12)
+    if(NOT "$ENV{CUDAHOSTCXX}" STREQUAL "")
+        set(names $ENV{CUDAHOSTCXX})
+    endif()
+    find_program(CMAKE_CUDA_HOST_COMPILER NAMES ${names} VALIDATOR relugd_nvcc_accepts)
+    if(NOT CMAKE_CUDA_HOST_COMPILER)
+        list(JOIN names ", " tried)
+        message(FATAL_ERROR "relugd: found no g++ that CUDA ${CUDAToolkit_VERSION} accepts "
+            "(tried ${tried}). Install an older one or name it in CUDAHOSTCXX, "
             "or build for the CPU only with -DRELUGD_CUDA=OFF.")
     endif()
 endfunction()
@@ -33,7 +40,7 @@ else()
     if(NOT CMAKE_CUDA_COMPILER)
         set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
     endif()
-    relugd_require_host_compiler()
+    relugd_find_host_compiler()
     # Machine code for Ampere, Ada and Hopper, and PTX for later cards.
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
         set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
