@@ -5,6 +5,8 @@
 namespace {
 
 constexpr int FEW_TAPS = 2;
+constexpr int ROWS_PER_SUM =
+    2048; // each is a term of a thread's f32 gradient, which must stay short
 
 template <typename sample, int TAPS>
 __global__ void __launch_bounds__(TILE_THREADS, 1)
@@ -13,21 +15,26 @@ __global__ void __launch_bounds__(TILE_THREADS, 1)
         return;
     DYNAMIC_SHARED(real_of<sample>, shared);
     Teams teams;
-    const int64_t column = blockIdx.y;
+    const int64_t column = blockIdx.x;
     TilePass<sample, TAPS, TAPS == FEW_TAPS && sizeof(sample) < 8 ? 4 : 2>(shape, shared)
-        .run(pass, column, blockIdx.x, gridDim.x, teams,
-             partials + (blockIdx.x * pass.columns + column) * rgd_column_length(&pass.model));
+        .run(pass, column, blockIdx.y, gridDim.y, teams,
+             partials + (blockIdx.y * pass.columns + column) * rgd_column_length(&pass.model));
 }
 
 } // namespace
 
 int rgd_convnet_blocks(const rgd_queue *queue, const rgd_pass *pass) {
-    const int tile_rows =
-        with_real(queue, [&](auto zero) { return Tiling<decltype(zero)>(pass->model).rows; });
-    if (tile_rows == 0)
-        return 0;
-    return static_cast<int>(
-        rgd_clamp(queue->multiprocessors / pass->columns, 1, rgd_ceil_div(pass->rows, tile_rows)));
+    return with_real(queue, [&](auto zero) {
+        const Tiling<decltype(zero)> shape(pass->model);
+        if (shape.rows == 0)
+            return 0;
+        const int64_t wave = rgd_max(1, queue->multiprocessors / pass->columns);
+        const int64_t wanted =
+            rgd_round_up(rgd_ceil_div(pass->rows, ROWS_PER_SUM * shape.row_teams), wave);
+        const int64_t most = rgd_min(RGD_MOST_BLOCKS_PER_MULTIPROCESSOR * queue->multiprocessors,
+                                     rgd_ceil_div(pass->rows, shape.rows));
+        return static_cast<int>(rgd_clamp(wanted, 1, most));
+    });
 }
 
 cudaError_t rgd_launch_convnet(const rgd_queue *queue, const rgd_pass *pass, double *partials) {
@@ -36,7 +43,7 @@ cudaError_t rgd_launch_convnet(const rgd_queue *queue, const rgd_pass *pass, dou
         const Tiling<real_of<sample>> shape(pass->model);
         return launch_with_shared(shape.dim <= FEW_TAPS ? convnet_pass<sample, FEW_TAPS>
                                                         : convnet_pass<sample, shape.MOST_TAPS>,
-                                  dim3(rgd_convnet_blocks(queue, pass), pass->columns),
+                                  dim3(pass->columns, rgd_convnet_blocks(queue, pass)),
                                   TILE_THREADS, shape.bytes(), queue->stream, *pass, shape,
                                   partials);
     });

@@ -14,6 +14,7 @@ extern "C" {
 #endif
 
 constexpr int RGD_MAILBOX_BYTES = 32;
+constexpr int RGD_MOST_BLOCKS_PER_MULTIPROCESSOR = 8; // whose partial sums the host can add up
 
 typedef struct {
     cudaStream_t stream;

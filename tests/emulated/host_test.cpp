@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "emulator/control.h"
+#include "kernels.h"
 
 namespace {
 
@@ -17,6 +18,16 @@ TEST(Emulated, TheOrderOfThreadsChangesNoBit) {
             EXPECT_EQ(other.run().loss, forward.run().loss) << problem;
         }
     }
+}
+
+// A set of that size is beyond the emulator, so only the plan is checked.
+TEST(Emulated, ManyConvNetRunsKeepTheirSumsShort) {
+    const rgd_queue queue = {nullptr, 132, RGD_F32};
+    rgd_pass pass = {{100, 100, 100, false, 1}, 1000000}; // a block takes one row at a time
+    pass.columns = 100;
+    EXPECT_LT(pass.rows / rgd_convnet_blocks(&queue, &pass), 4096);
+    pass.rows = 1000000000;
+    EXPECT_LE(rgd_convnet_blocks(&queue, &pass), 132 * RGD_MOST_BLOCKS_PER_MULTIPROCESSOR);
 }
 
 TEST(Emulated, TheHostDoesNotWaitAtEveryStep) {

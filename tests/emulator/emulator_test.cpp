@@ -270,7 +270,7 @@ TEST_F(Emulator, BlocksWaitForEachOtherOnlyWhenLaunchedTogether) {
 __global__ void idle() {}
 
 TEST_F(Emulator, RejectsBadLaunches) {
-    EXPECT_EQ(launch_together(idle, 4, 1, 0, nullptr), cudaErrorCooperativeLaunchTooLarge);
+    EXPECT_EQ(launch_together(idle, 6, 1, 0, nullptr), cudaErrorCooperativeLaunchTooLarge);
     EXPECT_EQ(launch(idle, 0, 1, 0, nullptr), cudaErrorInvalidConfiguration);
     EXPECT_EQ(launch(idle, dim3(1, 65536), 1, 0, nullptr), cudaErrorInvalidConfiguration);
     EXPECT_EQ(launch(idle, 1, dim3(33, 32), 0, nullptr), cudaErrorInvalidConfiguration);

@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t default_shared_bytes = 48 << 10;
 constexpr size_t opt_in_shared_bytes = 99 << 10;
-constexpr int multiprocessors = 3;
+constexpr int multiprocessors = 5; // Two crews of two, and one left over.
 constexpr dim3 max_grid(INT_MAX, 65535, 65535);
 constexpr dim3 max_block(1024, 1024, 64);
 

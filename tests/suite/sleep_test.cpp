@@ -167,7 +167,7 @@ void spoil_sleeping_rows(const std::string &device, int64_t dim, int64_t rows) {
 TEST_P(Sleep, ASleepingRowIsNotRead) {
     spoil_sleeping_rows(on(""), 32, 800);
     spoil_sleeping_rows(on(""), 8208, 96);  // a crew of blocks shares each row
-    spoil_sleeping_rows(on(""), 24608, 24); // too long for all the emulator's blocks to hold
+    spoil_sleeping_rows(on(""), 41008, 24); // too long for all the emulator's blocks to hold
 }
 
 TEST(Sleeping, IsTheDefaultWhereItPays) {

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 constexpr int OLDEST_ARCHITECTURE = 8;
-constexpr int MOST_BLOCKS_PER_MULTIPROCESSOR = 8;
 
 static const rgd_queue *queue_of(rgd_backend *backend) {
     return &((rgd_cuda *)backend)->queue;
@@ -140,7 +139,7 @@ static void upload_ones(rgd_cuda *cuda) {
     for (int i = 0; i < RGD_LENGTH(ones); i++)
         ones[i] = 1;
     const int64_t bytes = rgd_round_up(cuda->queue.multiprocessors * (int)sizeof *ones *
-                                           MOST_BLOCKS_PER_MULTIPROCESSOR,
+                                           RGD_MOST_BLOCKS_PER_MULTIPROCESSOR,
                                        sizeof ones);
     char *memory = rgd_reserve(&cuda->base, &cuda->ones, bytes);
     for (int64_t done = 0; done < bytes && memory; done += sizeof ones)
