@@ -13,6 +13,7 @@ constexpr int RGD_RIG_MAX_DIM = RGD_COLUMN_ALIGNMENT;
 typedef union {
     struct {
         double w[RGD_RIG_MAX_DIM], b;
+        double other_slots[RGD_SLOT_COUNT - 1]; // or an initialiser need not clear them
     };
     double column[RGD_RIG_MAX_DIM + RGD_SLOT_COUNT];
 } rgd_neuron;
