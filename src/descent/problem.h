@@ -40,7 +40,7 @@ rgd_status rgd_problem_resolve(rgd_problem *problem, const rgd_settings *setting
                                rgd_error *error);
 
 // The parts of that which concern the model and the source, and why the lazy one cannot serve, or
-// Null.
+// null.
 rgd_status rgd_resolve_model(rgd_problem *problem, rgd_error *error);
 rgd_status rgd_resolve_source(rgd_problem *problem, rgd_error *error);
 const char *rgd_lazy_obstacle(const rgd_problem *problem);

@@ -179,7 +179,7 @@ static rgd_status parse_path(const rgd_option_row *, const char *text, void *fie
 }
 
 static json_t *echo_path(const rgd_option_row *, const void *field) {
-    json_t *path = json_string(*(char *const *)field); // Null unless it is UTF-8
+    json_t *path = json_string(*(char *const *)field); // null unless it is UTF-8
     return path ? path : json_null();
 }
 

@@ -46,7 +46,7 @@ typedef struct {
 } rgd_courier;
 
 // Queues copies of the rows that `order` puts at places `first` and on. Either of x and y may be
-// Null.
+// null.
 void rgd_deliver(rgd_courier *courier, const rgd_shuffle *order, int64_t first, int64_t rows,
                  void *x, void *y);
 

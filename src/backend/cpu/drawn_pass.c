@@ -3,10 +3,9 @@
 #include "backend/cpu/blocks.h"
 #include "backend/host_memory.h"
 
-// In bytes.
-constexpr int CACHED_TILE = 3 << 18;
-constexpr int LARGE_TILE = 4 << 20;
-constexpr int HELD_SUMS = 1 << 18; // of the blocks that run before any are added up
+constexpr int CACHED_TILE = 3 << 18; // bytes
+constexpr int LARGE_TILE = 4 << 20;  // bytes
+constexpr int HELD_SUMS = 1 << 18;   // of the blocks that run before any are added up
 
 typedef struct {
     blocked_job plan;

@@ -8,7 +8,7 @@
 // One use of a command. Python holds it in a capsule.
 typedef struct {
     rgd_settings *settings;
-    rgd_report *report; // Null until the command has made one
+    rgd_report *report; // null until the command has made one
 } native_call;
 
 // A converter for PyArg_ParseTuple's "O&", from the capsule to a native_call *.

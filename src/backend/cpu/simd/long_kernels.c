@@ -6,7 +6,7 @@
 
 constexpr int SHORT_ROW = 4096 / sizeof(real); // up to here a group stays in the first-level cache
 constexpr int LONG_ROW = (32 << 10) / sizeof(sample); // and up to here, two stay in the second
-constexpr int BRIEF_ROW = 512 / sizeof(sample); // up to here even fetching far cannot repay it
+constexpr int BRIEF_ROW = 512 / sizeof(sample);       // up to here a long kernel never pays
 constexpr int STREAMS = 6;
 constexpr int HUGE_STREAMS = FAR_PAYS ? STREAMS : 4;
 static_assert(BRIEF_ROW <= LONGEST_ONE_PIECE, "the short kernel takes awake rows whole");
