@@ -4,6 +4,7 @@ project(relugd_fuzz LANGUAGES C)
 
 set(RELUGD_CUDA OFF CACHE BOOL "")
 set(RELUGD_MPI OFF CACHE BOOL "")
+set(CMAKE_C_STANDARD 23)
 set(CMAKE_BUILD_TYPE Fuzz)
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 set(instrumented -O1 -g1 ${sanitizers} -fsanitize=fuzzer-no-link)
