@@ -5,8 +5,8 @@
 namespace {
 
 constexpr int FEW_TAPS = 2;
-constexpr int ROWS_PER_SUM =
-    2048; // each is a term of a thread's f32 gradient, which must stay short
+// Each is a term of a thread's f32 gradient, whose sum must stay short.
+constexpr int ROWS_PER_SUM = 2048;
 
 template <typename sample, int TAPS>
 __global__ void __launch_bounds__(TILE_THREADS, 1)

@@ -22,7 +22,7 @@ static const cli_command COMMANDS[] = {
     {"check", RGD_CHECK, rgd_check, "Hold every back end against the reference."},
     {"bench", RGD_BENCH, rgd_bench, "Measure throughput, beside the hardware's ceiling."},
     {"info", RGD_INFO, rgd_info, "Show the version, the build and the devices."},
-    {0},
+    {},
 };
 
 static void print_overview(FILE *stream) {

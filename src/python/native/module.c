@@ -22,7 +22,7 @@ static PyMethodDef functions[] = {
     {"file", native_file, METH_VARARGS},
     {"array", native_array, METH_VARARGS},
     {"read_dlpack", native_read_dlpack, METH_VARARGS},
-    {0},
+    {},
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "relugd._native", .m_methods = functions};
