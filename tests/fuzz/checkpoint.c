@@ -26,7 +26,7 @@ static bool write_signed(const uint8_t *data, size_t size) {
     REQUIRE(rgd_archive_begin(&writer, FOLDER "/" RGD_CHECKPOINT_NAME, header, nullptr) == RGD_OK);
     double value;
     for (const uint8_t *at = newline + 1;
-         (size_t)(data + size - at) >= sizeof value + sizeof writer.hash; at += sizeof value) {
+         (size_t)(data + size - at) >= sizeof value + sizeof writer.hash; at += sizeof(double)) {
         memcpy(&value, at, sizeof value);
         rgd_archive_put(&writer, &value, 1);
     }
