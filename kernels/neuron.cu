@@ -270,11 +270,11 @@ struct Plan {
 template <typename S>
 Plan plan_class(const rgd_queue *queue, const rgd_pass *pass, int team, int crew) {
     const size_t entries = S::ENTRIES * rgd_max(S::THREADS, int64_t{S::COLUMNS} * team);
-    const int64_t crews = rgd_min(queue->multiprocessors / crew,
-                                  rgd_ceil_div(pass->rows, S::THREADS / team * S::ROWS));
+    const int crews = std::min(queue->multiprocessors / crew,
+                               grid_for(queue, pass->rows, S::THREADS / team * S::ROWS, 1));
     const auto piece = static_cast<int>(rgd_round_up(rgd_ceil_div(pass->model.dim, crew), WARP));
-    return {neuron_pass<S>, {piece, team},           S::THREADS,
-            crew,           static_cast<int>(crews), entries * sizeof(typename S::real)};
+    return {neuron_pass<S>, {piece, team}, S::THREADS,
+            crew,           crews,         entries * sizeof(typename S::real)};
 }
 
 // Teams grow to a warp first, then each thread takes more, then teams grow to the whole block,
