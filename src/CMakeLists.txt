@@ -57,6 +57,9 @@ function(relugd_compile_core name)
             list(APPEND objects $<TARGET_OBJECTS:${variant}>)
         endforeach()
     endforeach()
+    # The sampler interleaves its chains by hand, and GCC would string them out again.
+    set_source_files_properties(${PROJECT_SOURCE_DIR}/src/backend/cpu/simd/draw.c PROPERTIES
+        COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-tree-ter>)
     list(FILTER simd_sources EXCLUDE REGEX "draw\\.c$")
     set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
     set(${name}_objects ${objects} PARENT_SCOPE)

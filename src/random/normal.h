@@ -7,12 +7,23 @@
 
 #include <math.h>
 
-// -2 ln u for u in (0, 1]. With u = 2^e (1 + f) and 1 + f within a factor sqrt 2 of 1, a Chebyshev
-// fit gives (2f - 2 ln(1 + f)) / f^2.
-RGD_SHARED float rgd_minus_two_log(float u) {
-    const uint32_t root_half = 0x3f3504f3;
-    const uint32_t exponent = (rgd_float_bits(u) - root_half) & 0xff800000; // e 2^23
-    const float f = rgd_bits_float(rgd_float_bits(u) - exponent) - 1;
+// A number as 2^e (1 + f), with 1 + f within a factor sqrt 2 of 1.
+typedef struct {
+    uint32_t exponent; // e 2^23
+    float f;
+} rgd_split;
+
+// Of u = (a + 1/2) 2^-32.
+RGD_SHARED rgd_split rgd_split_uniform(uint32_t a) {
+    const uint32_t root_half = 0x3f3504f3, u = rgd_float_bits(fmaf((float)a, 0x1p-32f, 0x1p-33f));
+    const uint32_t exponent = (u - root_half) & 0xff800000;
+    const rgd_split split = {exponent, rgd_bits_float(u - exponent) - 1};
+    return split;
+}
+
+// A Chebyshev fit gives (2f - 2 ln(1 + f)) / f^2.
+RGD_SHARED float rgd_minus_two_log(rgd_split u) {
+    const float f = u.f;
     float p = fmaf(-0.175745308f, f, 0.283192933f);
     p = fmaf(p, f, -0.296695739f);
     p = fmaf(p, f, 0.331769764f);
@@ -20,7 +31,7 @@ RGD_SHARED float rgd_minus_two_log(float u) {
     p = fmaf(p, f, 0.500022948f);
     p = fmaf(p, f, -0.666673422f);
     p = fmaf(p, f, 0.99999994f);
-    return fmaf(fmaf(p, f, -2), f, (float)(int32_t)exponent * (-1.38629436f * 0x1p-23f));
+    return fmaf(fmaf(p, f, -2), f, (float)(int32_t)u.exponent * (-1.38629436f * 0x1p-23f));
 }
 
 // Chebyshev fits to sin(pi x) and cos(pi x) for |x| <= 1/2.
@@ -41,12 +52,6 @@ RGD_SHARED float rgd_cos_pi(float x) {
     return fmaf(p, s, 1);
 }
 
-// The two halves of the transform, apart so that a vector loop can keep its chains short.
-// With u = (a + 1/2) 2^-32, the pair's squared length is -2 ln u.
-RGD_SHARED float rgd_squared_length(uint32_t a) {
-    return rgd_minus_two_log(fmaf((float)a, 0x1p-32f, 0x1p-33f));
-}
-
 // With t = 2 pi (b + 1/2) 2^-32, the pair is its length times (sin t, cos t).
 RGD_SHARED void rgd_turn(float squared_length, uint32_t b, float *first, float *second) {
     // t is the nearest multiple of pi, which only sets the sign, plus pi x.
@@ -58,5 +63,5 @@ RGD_SHARED void rgd_turn(float squared_length, uint32_t b, float *first, float *
 }
 
 RGD_SHARED void rgd_normal_pair(uint32_t a, uint32_t b, float *first, float *second) {
-    rgd_turn(rgd_squared_length(a), b, first, second);
+    rgd_turn(rgd_minus_two_log(rgd_split_uniform(a)), b, first, second);
 }

@@ -37,6 +37,25 @@ SPECIALISED singles entry_of(const quad_vector *quads, int entry) {
     return half_of(quads, entry % 2)[entry / 2];
 }
 
+// Turns each pair's first word into its squared length. As one loop, the chain of operations would
+// be longer than the processor can overlap with the next.
+SPECIALISED void take_logarithms(int64_t pairs, quad_tile *restrict tile) {
+    alignas(VECTOR_BYTES) uint32_t exponents[2 * TILE * WORDS];
+    for (int64_t first = 0; first < pairs; first += CHAINS * WORDS) {
+        UNROLL_LANES
+        for (int i = 0; i < CHAINS * WORDS; i++) {
+            const rgd_split u = rgd_split_uniform(tile->bits[0][first + i]);
+            exponents[first + i] = u.exponent, tile->values[0][first + i] = u.f;
+        }
+    }
+    for (int64_t first = 0; first < pairs; first += CHAINS * WORDS) {
+        UNROLL_LANES
+        for (int i = 0; i < CHAINS * WORDS; i++)
+            tile->values[0][first + i] =
+                rgd_minus_two_log((rgd_split){exponents[first + i], tile->values[0][first + i]});
+    }
+}
+
 // Memory is idle meanwhile, so it fetches the samples' `destination`: half in the first loop and
 // half in the last, since more at once would stall either.
 static void draw_tile(const philox_keys *keys, tile_shape shape, quad_tile *restrict tile,
@@ -55,11 +74,7 @@ static void draw_tile(const philox_keys *keys, tile_shape shape, quad_tile *rest
     }
 
     const int64_t pairs = 2 * WORDS * count;
-    for (int64_t first = 0; first < pairs; first += 2 * CHAINS * WORDS) {
-        UNROLL_LANES
-        for (int i = 0; i < 2 * CHAINS * WORDS; i++)
-            tile->values[0][first + i] = rgd_squared_length(tile->bits[0][first + i]);
-    }
+    take_logarithms(pairs, tile);
     for (int64_t first = 0; first < pairs; first += 2 * WORDS) {
         fetch_span(FIRST_LEVEL, destination + pairs + first, 2 * WORDS);
 #pragma omp simd

@@ -73,6 +73,11 @@ SPECIALISED opening open_side(const philox_keys *keys, const int side, words cou
                      handed * other ^ keys->round[2][side]};
 }
 
+// Left to itself, the compiler mixes the key in a round later, where the next product waits for it.
+SPECIALISED words mixed_now(words low, words key) {
+    return (words)in_register((vector)(low ^ key));
+}
+
 // The remaining rounds, on CHAINS pairs of openings. Each gives two pairs of words.
 SPECIALISED void finish_rounds(const philox_keys *keys, const opening *pairs[CHAINS][2],
                                words firsts[2 * CHAINS], words seconds[2 * CHAINS]) {
@@ -94,7 +99,7 @@ SPECIALISED void finish_rounds(const philox_keys *keys, const opening *pairs[CHA
                 const uint32_t multiplier = MULTIPLIERS[!side];
                 multiplied[i][side] = swapped_products(from, multiplier, true) ^ waiting[i][side];
                 waiting[i][side] = round + 1 < RGD_PHILOX_ROUNDS
-                                       ? from * multiplier ^ keys->round[round + 1][side]
+                                       ? mixed_now(from * multiplier, keys->round[round + 1][side])
                                        : swapped_products(from, multiplier, false);
             }
         }
