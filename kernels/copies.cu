@@ -6,15 +6,17 @@ namespace {
 constexpr int THREADS = 256, BLOCKS_PER_MULTIPROCESSOR = 8;
 
 // A team for each row.
-template <typename Word>
-__global__ void __launch_bounds__(THREADS)
-    gather(rgd_shuffle order, int64_t first, int64_t rows, int64_t words, int team,
-           const Word *from, Word *to) {
-    const int64_t grid_teams = gridDim.x * THREADS / team;
-    for (int64_t i = (blockIdx.x * THREADS + threadIdx.x) / team; i < rows; i += grid_teams) {
-        const Word *row = from + (rgd_shuffled(&order, first + i) - order.base) * words;
+template <typename Word, typename real>
+__global__ void __launch_bounds__(THREADS) gather(rgd_batch batch, int team) {
+    const int64_t grid_teams = gridDim.x * THREADS / team,
+                  words = batch.row_bytes / int64_t{sizeof(Word)};
+    for (int64_t i = (blockIdx.x * THREADS + threadIdx.x) / team; i < batch.rows; i += grid_teams) {
+        const int64_t row = rgd_shuffled(&batch.order, batch.first + i) - batch.order.base;
         for (int64_t t = threadIdx.x % team; t < words; t += team)
-            to[i * words + t] = row[t];
+            static_cast<Word *>(batch.x)[i * words + t] =
+                static_cast<const Word *>(batch.set_x)[row * words + t];
+        if (threadIdx.x % team == 0)
+            static_cast<real *>(batch.y)[i] = static_cast<const real *>(batch.set_y)[row];
     }
 }
 
@@ -37,17 +39,17 @@ int grid_over(const rgd_queue *queue, int64_t count) {
 
 } // namespace
 
-cudaError_t rgd_launch_gather(const rgd_queue *queue, const rgd_shuffle *order, int64_t first,
-                              int64_t rows, int64_t row_bytes, const void *from, void *to) {
+cudaError_t rgd_launch_gather(const rgd_queue *queue, const rgd_batch *batch) {
+    const int64_t row_bytes = batch->row_bytes;
     const auto in_words = [&](auto word) {
         using Word = decltype(word);
-        const int64_t words = row_bytes / int64_t{sizeof word};
-        const int team = team_for(words / 4, THREADS);
-        return launch(gather<Word>, grid_over(queue, rows * team), THREADS, 0, queue->stream,
-                      *order, first, rows, words, team, static_cast<const Word *>(from),
-                      static_cast<Word *>(to));
+        const int team = team_for(row_bytes / int64_t{sizeof word} / 4, THREADS);
+        return launch(queue->precision == RGD_F64 ? gather<Word, double> : gather<Word, float>,
+                      grid_over(queue, batch->rows * team), THREADS, 0, queue->stream, *batch,
+                      team);
     };
-    if (rows_are_aligned<char>(from, row_bytes) && rows_are_aligned<char>(to, row_bytes))
+    if (rows_are_aligned<char>(batch->set_x, row_bytes) &&
+        rows_are_aligned<char>(batch->x, row_bytes))
         return in_words(Pack<uint32_t, 4>{});
     return row_bytes % 4 == 0 ? in_words(uint32_t{}) : in_words(uint16_t{});
 }

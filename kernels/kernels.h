@@ -2,6 +2,7 @@
 // On the general route z is indexed [column][patch][row], and X is in the working precision.
 #pragma once
 
+#include "model/batch.h"
 #include "model/pass.h"
 #include "model/sleep.h"
 #include "model/update.h"
@@ -59,8 +60,7 @@ cudaError_t rgd_launch_long_accumulate(const rgd_queue *queue, const rgd_pass *p
 cudaError_t rgd_launch_add_parts(const rgd_queue *queue, const rgd_pass *pass, const void *parts,
                                  int64_t count);
 
-cudaError_t rgd_launch_gather(const rgd_queue *queue, const rgd_shuffle *order, int64_t first,
-                              int64_t rows, int64_t row_bytes, const void *from, void *to);
+cudaError_t rgd_launch_gather(const rgd_queue *queue, const rgd_batch *batch);
 cudaError_t rgd_launch_widen(const rgd_queue *queue, const void *from, int64_t count, float *to);
 cudaError_t rgd_launch_blend(const rgd_queue *queue, void *vector, double keep, const double *sums,
                              double scale, int64_t count);

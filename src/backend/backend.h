@@ -4,6 +4,7 @@
 // it is skipped, and `finish` reports it, so callers check once, before they use a result.
 #pragma once
 
+#include "model/batch.h"
 #include "model/pass.h"
 #include "model/sleep.h"
 #include "model/update.h"
@@ -45,9 +46,7 @@ typedef struct {
     void (*draw)(rgd_backend *, const rgd_law *, int64_t first_row, int64_t rows,
                  const void *heights, void *x);
 
-    // Copies the rows that `order` puts at places `first` and on. `from` starts at its base.
-    void (*gather)(rgd_backend *, const rgd_shuffle *order, int64_t first, int64_t rows,
-                   int64_t row_bytes, const void *from, void *to);
+    void (*gather)(rgd_backend *, const rgd_batch *);
     // vector = keep vector + scale sums, where the sums may be null
     void (*blend)(rgd_backend *, void *vector, double keep, const double *sums, double scale,
                   int64_t count);

@@ -42,11 +42,3 @@ void rgd_host_copy(rgd_backend *backend, void *to, const void *from, int64_t byt
     if (!rgd_backend_failed(backend))
         memcpy(to, from, (size_t)bytes);
 }
-
-void rgd_host_gather(rgd_backend *backend, const rgd_shuffle *order, int64_t first, int64_t rows,
-                     int64_t row_bytes, const void *from, void *to) {
-    for (int64_t i = 0; i < rows && !rgd_backend_failed(backend); i++)
-        memcpy((char *)to + i * row_bytes,
-               (const char *)from + (rgd_shuffled(order, first + i) - order->base) * row_bytes,
-               (size_t)row_bytes);
-}

@@ -8,6 +8,3 @@ void *rgd_host_allocate(rgd_backend *backend, int64_t bytes);
 void rgd_host_release(rgd_backend *backend, void *memory);
 void rgd_host_clear(rgd_backend *backend, void *memory, int64_t bytes);
 void rgd_host_copy(rgd_backend *backend, void *to, const void *from, int64_t bytes);
-
-void rgd_host_gather(rgd_backend *backend, const rgd_shuffle *order, int64_t first, int64_t rows,
-                     int64_t row_bytes, const void *from, void *to);

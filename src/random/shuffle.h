@@ -18,19 +18,23 @@ RGD_SHARED uint32_t rgd_mix(uint32_t x) {
     return x ^ x >> 16;
 }
 
+RGD_SHARED int64_t rgd_feistel(const rgd_shuffle *shuffle, int64_t place) {
+    const uint32_t mask = (1U << shuffle->half_bits) - 1;
+    uint32_t high = (uint32_t)((uint64_t)place >> shuffle->half_bits), low = (uint32_t)place & mask;
+    UNROLL
+    for (uint32_t round = 0; round < 4; round++) {
+        high ^= rgd_mix(low + shuffle->keys[round]) & mask;
+        low ^= rgd_mix(high ^ ~shuffle->keys[round]) & mask;
+    }
+    return (int64_t)high << shuffle->half_bits | low;
+}
+
 // The row that comes at `place`.
 RGD_SHARED int64_t rgd_shuffled(const rgd_shuffle *shuffle, int64_t place) {
     if (shuffle->count == 0)
         return place;
-    const uint32_t mask = (1U << shuffle->half_bits) - 1;
-    do {
-        uint32_t high = (uint32_t)(place >> shuffle->half_bits), low = (uint32_t)place & mask;
-        UNROLL
-        for (uint32_t round = 0; round < 4; round++) {
-            high ^= rgd_mix(low + shuffle->keys[round]) & mask;
-            low ^= rgd_mix(high ^ ~shuffle->keys[round]) & mask;
-        }
-        place = (int64_t)high << shuffle->half_bits | low;
-    } while (place >= shuffle->count);
+    do
+        place = rgd_feistel(shuffle, place);
+    while (place >= shuffle->count);
     return shuffle->base + place;
 }

@@ -109,9 +109,8 @@ static void take_batch(rgd_sampled *sampled, rgd_pass query, route *take) {
         if (!x)
             return;
         if (schedule->kept > 0) {
-            backend->ops->gather(backend, &order, place, block.rows, row_bytes, sampled->x, x);
-            backend->ops->gather(backend, &order, place, block.rows, rgd_bytes(backend, 1),
-                                 sampled->y, (void *)block.y);
+            backend->ops->gather(backend, &(rgd_batch){order, place, block.rows, row_bytes,
+                                                       sampled->x, sampled->y, x, (void *)block.y});
             backend->ops->clear(backend, x + block.rows * row_bytes, RGD_INPUT_SLACK);
         } else {
             rgd_generate(&sampled->generator, &order, place, block.rows, nullptr, x,

@@ -25,6 +25,20 @@ TEST_P(Sources, RegeneratedSamplesAreTheStoredOnes) {
     }
 }
 
+// More rows than are shuffled at once, from a set that leaves most of the Feistel square unused.
+TEST_P(Sources, LargeBatchesTakeTheReferencesRows) {
+    for (const char *problem : {"dim=3", "dim=21 precision=bf16", "dim=600"})
+        for (const char *source : {"stored", "regenerated"}) {
+            const std::string options =
+                std::string(problem) +
+                " samples=4100 batch=2051 fresh-every=1 lr=0.5 tol=0 steps=2 source=" + source;
+            EXPECT_TRUE(are_near(Outcome(rgd_train, on(options)).array("weights"),
+                                 Outcome(rgd_train, options + " device=reference").array("weights"),
+                                 1e-6))
+                << options;
+        }
+}
+
 TEST(SourcesOnCpu, AutoStoresWhatFitsAndRegeneratesTheRest) {
     const std::string options = "device=cpu dim=500 samples=15000 precision=f64 inputs=ball";
     const Outcome stored(rgd_grad, options);

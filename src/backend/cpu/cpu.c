@@ -38,23 +38,19 @@ bool rgd_cpu_supports(rgd_isa isa) {
 }
 
 typedef struct {
-    rgd_backend *backend;
-    const rgd_shuffle *order;
-    int64_t first, row_bytes;
-    const void *from;
-    char *to;
+    const cpu_backend *cpu;
+    const rgd_batch *batch;
 } gather_job;
 
 static void gather_share(const void *context, rgd_range rows, int) {
     const gather_job *job = context;
-    rgd_host_gather(job->backend, job->order, job->first + rows.first, rows.count, job->row_bytes,
-                    job->from, job->to + rows.first * job->row_bytes);
+    job->cpu->kernels->gather(job->batch, rows.first, rows.count);
 }
 
-static void gather(rgd_backend *backend, const rgd_shuffle *order, int64_t first, int64_t rows,
-                   int64_t row_bytes, const void *from, void *to) {
-    const gather_job job = {backend, order, first, row_bytes, from, to};
-    rgd_share_out(backend, rows, rows * (64 + row_bytes / 4), gather_share, &job);
+static void gather(rgd_backend *backend, const rgd_batch *batch) {
+    const gather_job job = {(cpu_backend *)backend, batch};
+    rgd_share_out(backend, batch->rows, batch->rows * (64 + batch->row_bytes / 2), gather_share,
+                  &job);
 }
 
 typedef struct {

@@ -2,6 +2,7 @@
 // set and precision.
 #pragma once
 
+#include "model/batch.h"
 #include "model/pass.h"
 #include "model/sleep.h"
 #include "model/update.h"
@@ -34,6 +35,7 @@ typedef struct {
     void (*run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t rows, double *sums,
                       void *workspace);
     void (*draw)(const rgd_law *law, int64_t first_row, int64_t rows, void *x);
+    void (*gather)(const rgd_batch *batch, int64_t first, int64_t rows);
     // For one column and one patch, over RGD_STRIPE entries of each row, from `first` on.
     void (*project_stripe)(const rgd_pass *pass, int64_t first, double *z);
     void (*accumulate_stripe)(const rgd_pass *pass, int64_t first, const void *residuals);

@@ -61,9 +61,8 @@ static void draw(rgd_backend *backend, const rgd_law *law, int64_t first_row, in
     CHECKED(backend, rgd_launch_draw(&queue, law, first_row, rows, heights, x));
 }
 
-static void gather(rgd_backend *backend, const rgd_shuffle *order, int64_t first, int64_t rows,
-                   int64_t row_bytes, const void *from, void *to) {
-    CHECKED(backend, rgd_launch_gather(queue_of(backend), order, first, rows, row_bytes, from, to));
+static void gather(rgd_backend *backend, const rgd_batch *batch) {
+    CHECKED(backend, rgd_launch_gather(queue_of(backend), batch));
 }
 
 static void blend(rgd_backend *backend, void *vector, double keep, const double *sums, double scale,

@@ -8,6 +8,7 @@
 #include "random/philox.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const double *patch(const rgd_pass *pass, int64_t row, int64_t j) {
     return (const double *)pass->x + row * rgd_input_length(&pass->model) + j * pass->model.stride;
@@ -167,6 +168,15 @@ static void row_norms(rgd_backend *backend, const void *x, int64_t rows, int64_t
         ((double *)norms)[i] = rgd_norm((const double *)x + i * length, length);
 }
 
+static void gather(rgd_backend *backend, const rgd_batch *batch) {
+    for (int64_t i = 0; i < batch->rows && !rgd_backend_failed(backend); i++) {
+        const int64_t row = rgd_shuffled(&batch->order, batch->first + i) - batch->order.base;
+        memcpy((char *)batch->x + i * batch->row_bytes,
+               (const char *)batch->set_x + row * batch->row_bytes, (size_t)batch->row_bytes);
+        ((double *)batch->y)[i] = ((const double *)batch->set_y)[row];
+    }
+}
+
 static void blend(rgd_backend *backend, void *vector, double keep, const double *sums, double scale,
                   int64_t count) {
     double *values = vector;
@@ -186,7 +196,7 @@ static const rgd_backend_operations OPERATIONS = {
     .copy = rgd_host_copy,
     .close = close_reference,
     .draw = draw,
-    .gather = rgd_host_gather,
+    .gather = gather,
     .blend = blend,
     .project = project,
     .residual = residual,

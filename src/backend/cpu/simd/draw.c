@@ -1,6 +1,9 @@
 // Samples, a tile at a time. A vector runs along one row, or across several short ones.
 #include "backend/cpu/simd/normals.h"
+#include "backend/cpu/simd/shuffled.h"
 #include "backend/cpu/simd/variant.h"
+
+static_assert(TILE * WORDS <= MOST_SHUFFLED);
 
 constexpr int KEPT_OPENINGS = 5 * TILE; // a longer row's are worked out again for each row
 
@@ -35,12 +38,17 @@ static const opening *open_quads(drawing *d, int64_t index) {
 
 SPECIALISED void open_rows(drawing *d, const bool across, int64_t place, int64_t vectors) {
     const rgd_shuffle *order = &d->law->order;
-    for (int64_t i = 0; i < vectors; i++, place += across ? WORDS : 1) {
-        words rows = (words){} + (uint32_t)rgd_shuffled(order, place);
+    const int high = across ? WORDS : 1;
+    int64_t shuffled[TILE * WORDS];
+    if (order->count)
+        find_shuffled(order, place, vectors * high, shuffled);
+    for (int64_t i = 0; i < vectors; i++) {
+        words rows = (words){} +
+                     (uint32_t)(order->count ? order->base + shuffled[i * high] : place + i * high);
         if (across)
             rows += (words)lane_places();
         for (int l = 1; l < WORDS && across && order->count; l++)
-            rows[l] = (uint32_t)rgd_shuffled(order, place + lane_places()[l]);
+            rows[l] = (uint32_t)(order->base + shuffled[i * high + lane_places()[l]]);
         d->rows[i] = open_side(&d->keys, ROW_SIDE, rows, d->law->stream);
     }
 }

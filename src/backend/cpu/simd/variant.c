@@ -87,6 +87,7 @@ const rgd_cpu_kernels VARIANT = {
     .workspace_bytes = IN_VARIANT(workspace_bytes),
     .run_block = IN_VARIANT(run_block),
     .draw = IN_VARIANT(draw),
+    .gather = IN_VARIANT(gather),
     .project_stripe = IN_VARIANT(project_stripe),
     .accumulate_stripe = IN_VARIANT(accumulate_stripe),
     .blend = blend,

@@ -8,6 +8,7 @@ int64_t IN_VARIANT(workspace_bytes)(const rgd_cpu_job *job);
 void IN_VARIANT(run_block)(const rgd_cpu_job *job, int64_t first_row, int64_t rows, double *sums,
                            void *workspace);
 void IN_VARIANT(draw)(const rgd_law *law, int64_t first_row, int64_t rows, void *x);
+void IN_VARIANT(gather)(const rgd_batch *batch, int64_t first, int64_t count);
 
 void IN_VARIANT(pack)(const rgd_pass *pass, void *packed);
 // Adds to `sums`, and returns how many of the rows it took, from the first on.
