@@ -6,6 +6,12 @@
 
 #include <math.h>
 
+// glibc has these on vectors too, but says so only under -ffast-math.
+#if defined(VECTOR_BYTES) && defined(__x86_64__) && __GLIBC_MINOR__ >= 35 && __has_attribute(simd)
+[[gnu::simd("notinbranch")]] float erff(float), expf(float);
+[[gnu::simd("notinbranch")]] double erf(double), exp(double);
+#endif
+
 // Returns the output, and stores the slope.
 RGD_SHARED_OVER_REAL real rgd_activate(rgd_activation activation, real z, real *slope) {
     if (activation.kind == RGD_ERF) {
@@ -31,6 +37,7 @@ static __attribute__((noinline, unused)) activated activate_each_lane(rgd_activa
                                                                       vector z) {
     real inputs[LANES], outputs[LANES], slopes[LANES];
     store(inputs, z);
+#pragma GCC unroll 1 // unrolled, its calls would stay scalar
     for (int lane = 0; lane < LANES; lane++)
         outputs[lane] = rgd_activate(activation, inputs[lane], &slopes[lane]);
     return (activated){load(outputs), load(slopes)};
