@@ -18,7 +18,7 @@ void IN_VARIANT(pack)(const rgd_pass *pass, void *packed) {
         offsets[i] = i * dim;
     vector turned[RGD_LONGEST_PACKED_ROW];
     for (int64_t i = 0; i < pass->rows / PANEL_ROWS * HIGH; i++) {
-        turn_sideways(false, (const sample *)pass->x + i * LANES * dim, offsets, dim, turned);
+        turn_sideways(false, (const sample *)pass->x + i * LANES * dim, offsets, dim, 1, turned);
         panel_column *panel = (panel_column *)packed + i / HIGH * dim;
         for (int64_t t = 0; t < dim; t++)
             panel[t][i % HIGH] = turned[t];

@@ -29,7 +29,7 @@ SPECIALISED vector share_errors(const int rows, const row_groups *groups, int64_
         total += units[unit].outputs;
     const real patches = (real)model->patches;
     const vector shares =
-        record_errors(rows, 0, groups, group, total / patches, sums) * (1 / patches);
+        count_errors(total / patches, gather_labels(rows, 0, groups, group), sums) * (1 / patches);
     for (int unit = 0; unit < model->units; unit++)
         sums[unit].slopes += units[unit].slopes * shares;
     return shares;

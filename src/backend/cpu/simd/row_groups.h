@@ -17,7 +17,7 @@ typedef struct {
     int64_t row_length, count, stretch;
     bool far; // should_fetch_far
     rgd_model model;
-    int columns; // whole runs, and at most BAND
+    int columns; // whole runs
     const real *weights;
     real *heights; // optional
 } row_groups;
@@ -38,14 +38,31 @@ SPECIALISED void find_offsets(const int rows, const row_groups *groups, int64_t 
         offsets[i] = i * groups->stretch * groups->row_length;
 }
 
-// Each of LANES rows gets a lane. `to` has room for the length, rounded up to LANES.
+// Each of LANES rows gets a lane. `to` takes the length, rounded up to LANES, at this pitch.
 SPECIALISED void turn_sideways(bool far, const sample *x, const int64_t *offsets, int64_t length,
-                               vector *to) {
+                               const int pitch, vector *to) {
     for (int64_t t = 0; t < length; t += LANES) {
         if (far && t % LINE_SAMPLES == 0)
             fetch_rows(SECOND_LEVEL, x + t + FAR, offsets, 0, LINE_SAMPLES);
-        transpose(x + t, offsets, to + t);
+        transpose(x + t, offsets, pitch, to + t * pitch);
     }
+}
+
+// Adds gradients that were kept apart by lane, as [column][dim], to the columns g.
+SPECIALISED void add_across_lanes(const row_groups *groups, const vector *apart, real *g) {
+    const int64_t dim = groups->model.dim;
+    for (int c = 0; c < groups->columns; c++, apart += dim, g += rgd_column_length(&groups->model))
+        for (int64_t t = 0; t < dim; t += GROUP) {
+            vector some[GROUP];
+            UNROLL
+            for (int i = 0; i < GROUP; i++)
+                some[i] = t + i < dim ? apart[t + i] : (vector){};
+            real totals[GROUP];
+            sum_lanes(some, totals);
+#pragma omp simd
+            for (int i = 0; i < GROUP; i++)
+                g[t + i] += totals[i];
+        }
 }
 
 SPECIALISED const real *column_weights(const row_groups *groups, int column) {
@@ -66,15 +83,15 @@ SPECIALISED vector count_errors(vector outputs, vector labels, lane_sums *sums) 
     return errors;
 }
 
-// The same for a group's rows from `first` on. Lanes past its last row must have the output 0.
-SPECIALISED vector record_errors(const int rows, const int first, const row_groups *groups,
-                                 int64_t group, vector outputs, lane_sums *sums) {
+// Of a group's rows from `first` on; 0 past its last.
+SPECIALISED vector gather_labels(const int rows, const int first, const row_groups *groups,
+                                 int64_t group) {
     vector labels = {};
     UNROLL
     for (int i = 0; i < LANES; i++)
         if (first + i < rows)
             labels[i] = groups->y[group + (first + i) * groups->stretch];
-    return count_errors(outputs, labels, sums);
+    return labels;
 }
 
 SPECIALISED void flush_slots(const rgd_model *model, const lane_sums *lanes, double *column) {
@@ -107,7 +124,8 @@ SPECIALISED void group_residuals(const int rows, const int units, const row_grou
                 outputs += a.outputs;
             slopes[unit] = a.slopes;
         }
-        const vector errors = record_errors(rows, first, groups, group, outputs, sums);
+        const vector errors =
+            count_errors(outputs, gather_labels(rows, first, groups, group), sums);
         for (int unit = 0; unit < units; unit++) {
             const vector residuals = slopes[unit] * errors;
             sums[unit].slopes += residuals;

@@ -101,7 +101,7 @@ SPECIALISED void short_filters(const row_groups groups, vector *memory, real *g,
 
     for (int64_t group = 0; group < groups.count; group++) {
         const sample *x = groups.x + group * groups.row_length;
-        turn_sideways(fetches_far(&groups), x, offsets, groups.row_length, side.x);
+        turn_sideways(fetches_far(&groups), x, offsets, groups.row_length, 1, side.x);
         for (int c = 0; c < groups.columns; c += units) {
             activated pooled[BAND];
             for (int u = 0; u < units; u++)
@@ -113,8 +113,5 @@ SPECIALISED void short_filters(const row_groups groups, vector *memory, real *g,
                           scaled, side.g + (c + u) * dim);
         }
     }
-    for (int c = 0; c < groups.columns; c++)
-        for (int64_t t = 0; t < dim; t++)
-            for (int i = 0; i < LANES; i++)
-                g[c * rgd_column_length(&groups.model) + t] += side.g[c * dim + t][i];
+    add_across_lanes(&groups, side.g, g);
 }

@@ -3,6 +3,7 @@
 #include "backend/cpu/simd/kernel.h"
 #include "backend/cpu/simd/long_filters.h"
 #include "backend/cpu/simd/neuron.h"
+#include "backend/cpu/simd/panels.h"
 #include "backend/cpu/simd/short_filters.h"
 #include "backend/cpu/simd/sleep.h"
 #include "backend/cpu/simd/sliding_filters.h"
@@ -11,8 +12,7 @@ constexpr int SIDEWAYS_FILTER = 512;    // up to here a serial f32 dot product i
 constexpr int FEW_PATCHES = 1 << 14;    // likewise, their mean
 constexpr int SIDEWAYS_ROW = 1 << 15;   // a longer one's copy would leave the cache
 constexpr int BRIEF_PATCH = 28 * LANES; // not worth listing to skip it
-constexpr int SHORT_SHARED_ROW = 16;
-constexpr int TINY_ROW = 4 * LANES; // not worth listing to skip it
+constexpr int TINY_ROW = 4 * LANES;     // not worth listing to skip it
 
 static_assert(LONGEST_ONE_PIECE <= CHAIN, "the margin of sleep allows for no longer a sum");
 
@@ -33,6 +33,8 @@ KERNEL(ONE_TINY, GROUP, GROUPS_PER_FLUSH, 1,
 KERNEL(ONE_SHORT, GROUP, GROUPS_PER_FLUSH, 1,
        short_rows_of_one(plain(groups), groups.model.dim, true, g, lanes));
 KERNEL(ANY_SHORT, GROUP, GROUPS_PER_FLUSH, BAND, short_rows(groups, g, lanes));
+KERNEL(PANELS, LANES, GROUPS_PER_FLUSH *PANEL_GROUPS, PANEL_COLUMNS,
+       panels(groups, scratch, g, lanes));
 KERNEL(AWAKE_SHORT, AWAKE_ROWS, SERIAL_GROUPS, 1, awake_rows(groups, WHOLE_ROW, g, lanes));
 KERNEL(SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND, short_filters(groups, scratch, g, lanes));
 KERNEL(PLAIN_SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND,
@@ -64,8 +66,20 @@ static const kernel *kernel_for_patches(const rgd_pass *pass) {
     return model->dim <= BRIEF_PATCH ? &BRIEF_IN_PLACE : &IN_PLACE;
 }
 
+// Turning a row costs by its length, and saves a little for each column. A few long rows would not
+// repay adding up the lanes.
+static bool repays_panels(const rgd_pass *pass) {
+    const rgd_model *model = &pass->model;
+    if ((pass->columns == 1 && is_plain(model)) || model->units > PANEL_COLUMNS)
+        return false;
+    const int64_t longest = rgd_min(LANES + 3 * LANES / 2 * pass->columns, SIDEWAYS_FILTER);
+    return model->dim <= 2 * LANES || model->dim <= rgd_min(longest, pass->rows / 2);
+}
+
 const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass) {
     const rgd_model *model = &pass->model;
+    if (model->patches == 1 && repays_panels(pass))
+        return &PANELS;
     if (model->units > BAND)
         return nullptr;
     if (model->patches > 1)
@@ -74,12 +88,14 @@ const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass) {
         return &AWAKE_SHORT;
     if (pass->columns == 1 && is_plain(model))
         return model->dim <= LANES ? &ONE_VECTOR : model->dim <= TINY_ROW ? &ONE_TINY : &ONE_SHORT;
-    return model->dim <= SHORT_SHARED_ROW ? sideways_for(model) : &ANY_SHORT;
+    return &ANY_SHORT;
 }
 
 // No long kernel needs any.
 int64_t IN_VARIANT(fused_scratch_bytes)(const rgd_pass *pass) {
     const kernel *chosen = IN_VARIANT(short_kernel)(pass);
+    if (chosen == &PANELS)
+        return panel_vectors(pass->model.dim, rgd_min(pass->columns, PANEL_COLUMNS)) * VECTOR_BYTES;
     if (chosen == &IN_PLACE || chosen == &BRIEF_IN_PLACE)
         return in_place_vectors(&pass->model) * VECTOR_BYTES;
     if (chosen != sideways_for(&pass->model) || pass->rows < LANES)

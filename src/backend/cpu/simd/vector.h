@@ -155,7 +155,7 @@ SPECIALISED void exchange(vector *a, vector *b, int distance) {
 }
 
 // The first LANES entries of LANES rows.
-SPECIALISED void transpose(const sample *x, const int64_t *offsets, vector *to) {
+SPECIALISED void transpose(const sample *x, const int64_t *offsets, const int pitch, vector *to) {
     vector square[LANES];
 #if VECTOR_BYTES == 32 && !BF16 // the loads exchange the halves, which spares the shufflers
     const int levels = __builtin_ctz(LANES / 2);
@@ -181,7 +181,7 @@ SPECIALISED void transpose(const sample *x, const int64_t *offsets, vector *to) 
     }
     UNROLL
     for (int i = 0; i < LANES; i++) // zipping leaves the middle two of each four changed over
-        to[i] = square[sizeof(real) == 4 ? i / 4 * 4 + i % 2 * 2 + i % 4 / 2 : i];
+        to[i * pitch] = square[sizeof(real) == 4 ? i / 4 * 4 + i % 2 * 2 + i % 4 / 2 : i];
 }
 
 // Adds lanes in pairs: a's sums land where that bit is clear, b's where it is set.
