@@ -8,6 +8,10 @@ static const kernel *kernel_for(const rgd_pass *pass, int64_t rows) {
     return chosen ? chosen : IN_VARIANT(short_kernel)(pass);
 }
 
+int64_t IN_VARIANT(fused_scratch_bytes)(const rgd_pass *pass) {
+    return rgd_max(IN_VARIANT(long_scratch_bytes)(pass), IN_VARIANT(short_scratch_bytes)(pass));
+}
+
 // Streams that lie a large power of two apart would share cache sets.
 static int64_t stretch_for(const kernel *chosen, const rgd_model *model, int64_t rows) {
     const int64_t stretch = rows / chosen->group_rows,
@@ -58,7 +62,7 @@ int64_t IN_VARIANT(run_fused)(const rgd_pass *pass, int64_t first_row, int64_t r
         const kernel *chosen = kernel_for(pass, rows - taken);
         if (!chosen || rows - taken < chosen->group_rows)
             return taken;
-        const int64_t band = chosen->most_columns / pass->model.units * pass->model.units;
+        const int64_t band = band_of(chosen, pass);
         const int64_t stretch = stretch_for(chosen, &pass->model, rows - taken);
         const int64_t per_flush =
             rgd_clamp(PATCHES_PER_FLUSH / pass->model.patches, 1, chosen->groups_per_flush);

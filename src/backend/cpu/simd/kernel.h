@@ -8,12 +8,19 @@
 // `run` adds to the f64 sums, and leaves g zero.
 typedef struct {
     void (*run)(row_groups groups, void *scratch, real *g, double *sums);
-    int group_rows, groups_per_flush, most_columns;
+    int group_rows, groups_per_flush, most_columns; // but a run's units always go together
 } kernel;
+
+static inline int64_t band_of(const kernel *chosen, const rgd_pass *pass) {
+    const int64_t units = pass->model.units;
+    return rgd_min(rgd_max(1, chosen->most_columns / units) * units, pass->columns);
+}
 
 // Either may give null. `rows` are those that are left.
 const kernel *IN_VARIANT(long_kernel)(const rgd_pass *pass, int64_t rows);
 const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass);
+int64_t IN_VARIANT(long_scratch_bytes)(const rgd_pass *pass);
+int64_t IN_VARIANT(short_scratch_bytes)(const rgd_pass *pass);
 
 static inline void flush_columns(const row_groups *groups, real *g, const lane_sums *lanes,
                                  double *sums) {
@@ -28,8 +35,8 @@ static inline void flush_columns(const row_groups *groups, real *g, const lane_s
 #define KERNEL(name, rows, groups_per_flush, most_columns, call)                                   \
     static void run_##name(row_groups groups, [[maybe_unused]] void *scratch, real *g,             \
                            double *sums) {                                                         \
-        lane_sums lanes[most_columns];                                                             \
-        memset(lanes, 0, (size_t)groups.columns * sizeof *lanes);                                  \
+        lane_sums lanes[groups.columns];                                                           \
+        memset(lanes, 0, sizeof lanes);                                                            \
         call;                                                                                      \
         flush_columns(&groups, g, lanes, sums);                                                    \
     }                                                                                              \

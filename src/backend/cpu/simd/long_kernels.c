@@ -18,7 +18,7 @@ KERNEL(AWAKE_FAR, AWAKE_ROWS, SERIAL_GROUPS, 1, awake_rows(groups, FAR, g, lanes
 KERNEL(TWO_LONG, PAIRED_ROWS, SERIAL_GROUPS, 2, long_rows(groups, PAIRED_ROWS, 2, g, lanes));
 KERNEL(SHARED_LONG, PAIRED_ROWS, SERIAL_GROUPS, FEW_COLUMNS,
        long_rows(groups, PAIRED_ROWS, SEVERAL_COLUMNS, g, lanes));
-KERNEL(MANY_LONG, MANY_ROWS, GROUPS_PER_FLUSH, BAND, many_columns(groups, g, lanes));
+KERNEL(MANY_LONG, MANY_ROWS, GROUPS_PER_FLUSH, BAND, many_columns(groups, scratch, g, lanes));
 
 // Up to this length a row is better off with a short kernel. From memory that is sooner, since
 // reading without a pause is worth more than sparing the cache.
@@ -37,7 +37,7 @@ static int64_t longest_short_row(const rgd_pass *pass) {
 
 const kernel *IN_VARIANT(long_kernel)(const rgd_pass *pass, int64_t rows) {
     const rgd_model *model = &pass->model;
-    if (model->patches > 1 || model->units > BAND || model->dim <= longest_short_row(pass))
+    if (model->patches > 1 || model->dim <= longest_short_row(pass))
         return nullptr;
     if (pass->columns == 1 && pass->heights)
         return should_fetch_far(pass) ? &AWAKE_FAR : &AWAKE_LONG;
@@ -48,4 +48,8 @@ const kernel *IN_VARIANT(long_kernel)(const rgd_pass *pass, int64_t rows) {
     if (model->units > FEW_COLUMNS)
         return nullptr;
     return pass->columns == 2 ? &TWO_LONG : &SHARED_LONG;
+}
+
+int64_t IN_VARIANT(long_scratch_bytes)(const rgd_pass *pass) {
+    return pass->columns > FEW_COLUMNS ? band_of(&MANY_LONG, pass) * MANY_COLUMNS_BYTES : 0;
 }

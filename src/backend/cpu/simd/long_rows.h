@@ -48,7 +48,7 @@ SPECIALISED void long_rows(const row_groups groups, const int rows, const int kn
                    (piece){x, offsets, groups.weights, g, column_length,
                            .fetches_far = fetches_far(&groups)},
                    last, totals);
-        real z[FEW_COLUMNS][MOST_GROUP_ROWS];
+        real z[FEW_COLUMNS][GROUP];
         for (int c = 0; c < columns; c++)
             for (int i = 0; i < rows; i++)
                 z[c][i] = (real)totals[c / 2][c % 2 * rows + i];

@@ -13,7 +13,7 @@ SPECIALISED void short_rows(const row_groups groups, real *g, lane_sums *sums) {
     find_offsets(GROUP, &groups, offsets);
     for (int64_t group = 0; group < groups.count; group++) {
         const patch_list rows = {groups.x + group * dim, offsets, GROUP, dim};
-        real z[BAND][MOST_GROUP_ROWS];
+        real z[BAND][GROUP];
         for (int c = 0; c < groups.columns; c++)
             project_patches(rows, column_weights(&groups, c), z[c]);
         for (int c = 0; c < groups.columns; c += units)
@@ -24,8 +24,7 @@ SPECIALISED void short_rows(const row_groups groups, real *g, lane_sums *sums) {
 }
 
 // g += X'r over the active rows of `count` groups, of which `rows` is the first.
-SPECIALISED void accumulate_active(patch_list rows, int64_t count, real (*r)[MOST_GROUP_ROWS],
-                                   real *g) {
+SPECIALISED void accumulate_active(patch_list rows, int64_t count, real (*r)[GROUP], real *g) {
     int64_t kept = 0, offsets[(BAND + 1) * GROUP];
     real residuals[(BAND + 1) * GROUP];
     for (int64_t i = 0; i < count; i++) {
@@ -51,7 +50,7 @@ SPECIALISED void short_rows_of_one(const row_groups groups, const int64_t dim,
     for (int64_t first = 0; first < groups.count; first += batch) {
         const int64_t count = rgd_min(batch, groups.count - first), step = groups.row_length;
         const sample *x = groups.x + first * step;
-        real z[BAND][MOST_GROUP_ROWS];
+        real z[BAND][GROUP];
         for (int64_t i = 0; i < count; i++)
             project_patches((patch_list){x + i * step, offsets, GROUP, dim}, groups.weights, z[i]);
         for (int64_t i = 0; i < count; i++)

@@ -2,10 +2,9 @@
 // all the columns; after that no vector has a tail, and nothing is summed across lanes.
 #pragma once
 
-#include "backend/cpu/simd/row_groups.h"
+#include "backend/cpu/simd/tall_residuals.h"
 
 constexpr int PANEL_GROUPS = 6; // of LANES rows: two columns' sums fill the registers
-constexpr int PANEL_COLUMNS = 128;
 
 typedef vector panel_line[PANEL_GROUPS]; // a value for each of a panel's rows
 
@@ -64,34 +63,9 @@ SPECIALISED void accumulate_panel(const int wide, int64_t dim, panel p, int colu
     }
 }
 
-// For one run, on the first `high` groups. The others' residuals are zero.
-SPECIALISED void panel_residuals(rgd_activation activation, int units, int high,
-                                 const panel_line labels, panel_line *z, lane_sums *sums) {
-    panel_line errors = {};
-    for (int unit = 0; unit < units; unit++) {
-        UNROLL
-        for (int h = 0; h < PANEL_GROUPS; h++) {
-            const activated a = rgd_activate_lanes(activation, z[unit][h]);
-            errors[h] += a.outputs, z[unit][h] = a.slopes;
-        }
-    }
-    lane_sums first = sums[0];
-    UNROLL
-    for (int h = 0; h < PANEL_GROUPS; h++)
-        errors[h] = h < high ? count_errors(errors[h], labels[h], &first) : (vector){};
-    sums[0] = first;
-    for (int unit = 0; unit < units; unit++) {
-        vector slopes = {};
-        UNROLL
-        for (int h = 0; h < PANEL_GROUPS; h++)
-            slopes += z[unit][h] *= errors[h];
-        sums[unit].slopes += slopes;
-    }
-}
-
 SPECIALISED void panels(const row_groups groups, vector *memory, real *g, lane_sums *sums) {
     const int64_t dim = groups.model.dim;
-    const int columns = groups.columns, units = (int)groups.model.units;
+    const int columns = groups.columns;
     panel p = {.z = (panel_line *)memory};
     p.x = p.z + columns, p.g = (vector *)(p.x + rgd_round_up(dim, LANES));
     memset(p.g, 0, (size_t)(columns * dim) * sizeof *p.g);
@@ -111,11 +85,7 @@ SPECIALISED void panels(const row_groups groups, vector *memory, real *g, lane_s
             project_panel(2, &groups, p, c);
         if (columns % 2)
             project_panel(1, &groups, p, columns - 1);
-        for (int c = 0; c < columns; c += units)
-            if (groups.model.activation.kind == RGD_RELU)
-                panel_residuals((rgd_activation){RGD_RELU}, units, high, labels, p.z + c, sums + c);
-            else
-                panel_residuals(groups.model.activation, units, high, labels, p.z + c, sums + c);
+        tall_residuals(PANEL_GROUPS, high, &groups, labels, p.z[0], sums);
         for (int c = 0; c + 1 < columns; c += 2)
             accumulate_panel(2, dim, p, c);
         if (columns % 2)

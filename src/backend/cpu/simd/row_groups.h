@@ -6,7 +6,6 @@
 #include "backend/cpu/simd/fetch.h"
 #include "model/activation.h"
 
-constexpr int MOST_GROUP_ROWS = 48;
 constexpr int BAND = 32;
 constexpr int GROUPS_PER_FLUSH = 256; // keeps the f32 sums short
 
@@ -106,8 +105,7 @@ SPECIALISED void flush_slots(const rgd_model *model, const lane_sums *lanes, dou
 // For one run on one patch, whose units are the columns from `column` on: turns a group's z = X w
 // into dF/dz.
 SPECIALISED void group_residuals(const int rows, const int units, const row_groups *groups,
-                                 int64_t group, int column, real (*z)[MOST_GROUP_ROWS],
-                                 lane_sums *sums) {
+                                 int64_t group, int column, real (*z)[GROUP], lane_sums *sums) {
     UNROLL
     for (int first = 0; first < rows; first += LANES) {
         const size_t bytes = (size_t)rgd_min(LANES, rows - first) * sizeof(real);

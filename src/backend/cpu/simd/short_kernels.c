@@ -33,8 +33,7 @@ KERNEL(ONE_TINY, GROUP, GROUPS_PER_FLUSH, 1,
 KERNEL(ONE_SHORT, GROUP, GROUPS_PER_FLUSH, 1,
        short_rows_of_one(plain(groups), groups.model.dim, true, g, lanes));
 KERNEL(ANY_SHORT, GROUP, GROUPS_PER_FLUSH, BAND, short_rows(groups, g, lanes));
-KERNEL(PANELS, LANES, GROUPS_PER_FLUSH *PANEL_GROUPS, PANEL_COLUMNS,
-       panels(groups, scratch, g, lanes));
+KERNEL(PANELS, LANES, GROUPS_PER_FLUSH *PANEL_GROUPS, 4 * BAND, panels(groups, scratch, g, lanes));
 KERNEL(AWAKE_SHORT, AWAKE_ROWS, SERIAL_GROUPS, 1, awake_rows(groups, WHOLE_ROW, g, lanes));
 KERNEL(SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND, short_filters(groups, scratch, g, lanes));
 KERNEL(PLAIN_SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND,
@@ -70,9 +69,9 @@ static const kernel *kernel_for_patches(const rgd_pass *pass) {
 // repay adding up the lanes.
 static bool repays_panels(const rgd_pass *pass) {
     const rgd_model *model = &pass->model;
-    if ((pass->columns == 1 && is_plain(model)) || model->units > PANEL_COLUMNS)
+    if (pass->columns == 1 && is_plain(model))
         return false;
-    const int64_t longest = rgd_min(LANES + 3 * LANES / 2 * pass->columns, SIDEWAYS_FILTER);
+    const int64_t longest = rgd_min(LANES + 3 * LANES / 2 * pass->columns, 16 * LANES);
     return model->dim <= 2 * LANES || model->dim <= rgd_min(longest, pass->rows / 2);
 }
 
@@ -91,14 +90,13 @@ const kernel *IN_VARIANT(short_kernel)(const rgd_pass *pass) {
     return &ANY_SHORT;
 }
 
-// No long kernel needs any.
-int64_t IN_VARIANT(fused_scratch_bytes)(const rgd_pass *pass) {
+int64_t IN_VARIANT(short_scratch_bytes)(const rgd_pass *pass) {
     const kernel *chosen = IN_VARIANT(short_kernel)(pass);
     if (chosen == &PANELS)
-        return panel_vectors(pass->model.dim, rgd_min(pass->columns, PANEL_COLUMNS)) * VECTOR_BYTES;
+        return panel_vectors(pass->model.dim, band_of(chosen, pass)) * VECTOR_BYTES;
     if (chosen == &IN_PLACE || chosen == &BRIEF_IN_PLACE)
         return in_place_vectors(&pass->model) * VECTOR_BYTES;
     if (chosen != sideways_for(&pass->model) || pass->rows < LANES)
         return 0;
-    return sideways_vectors(&pass->model, rgd_min(pass->columns, BAND)) * VECTOR_BYTES;
+    return sideways_vectors(&pass->model, band_of(chosen, pass)) * VECTOR_BYTES;
 }
