@@ -33,6 +33,20 @@ TEST_P(Checkpoint, ARunCutAtEveryPollEndsOnTheSameBits) {
     }
 }
 
+// A resumed run starts with every row awake.
+TEST(Checkpoints, RowsInStripesEndOnTheSameBits) {
+    const Folder straight, cut;
+    const std::string options = "device=cpu dim=33001 samples=101 sleep=on bias tol=0 steps=30 "
+                                "init=sphere:100 lr=1e-4 out=";
+    ASSERT_EQ(Outcome(rgd_train, options + straight.path + " threads=1").status, RGD_OK);
+    int cuts = 0;
+    while (Outcome(rgd_train, options + cut.path + " resume threads=3", &CANCEL).status ==
+           RGD_INTERRUPTED)
+        ASSERT_LT(++cuts, 100);
+    EXPECT_GT(cuts, 5);
+    expect_same_files(straight, cut);
+}
+
 TEST(Checkpoints, ALazyRunReplays) {
     const Folder straight, cut;
     const std::string options = "device=cpu dim=50 source=lazy out=";

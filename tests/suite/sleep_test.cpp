@@ -84,7 +84,11 @@ TEST_P(Sleep, NoSleepingRowIsEverActive) {
     Warden::seen = Warden::slept = Warden::missed = 0;
     for (int trial = 0; trial < (GetParam() == "cpu" ? 120 : 10); trial++) {
         const auto below = [&](uint32_t bound) { return int64_t(random() % bound); };
-        const int64_t dim = trial % 4 ? 1 + below(40) : 300, rows = 30 + below(70);
+        const bool wide = trial % 11 == 10; // enough to be taken in stripes
+        const int64_t dim = wide        ? 4100
+                            : trial % 4 ? 1 + below(40)
+                                        : 300,
+                      rows = wide ? 30 : 30 + below(70);
         const int decades = trial % 3 * 6;
         Vector x(rows * dim), y(rows);
         for (int64_t i = 0; i < rows; i++) {

@@ -29,6 +29,10 @@ void rgd_cpu_draw(rgd_backend *backend, const rgd_law *law, int64_t first_row, i
 bool rgd_cpu_drawn_pass(rgd_backend *backend, const rgd_pass *pass, const rgd_law *law,
                         int64_t first_row);
 
+// stripes.c. Each is false for a shape that is better taken in blocks.
+bool rgd_cpu_striped_product(rgd_backend *backend, rgd_cpu_job job);
+bool rgd_cpu_striped_pass(rgd_backend *backend, const rgd_pass *pass);
+
 // passes.c
 void rgd_cpu_project(rgd_backend *backend, const rgd_pass *pass, void *z);
 void rgd_cpu_residual(rgd_backend *backend, const rgd_pass *pass, void *z, void *errors);

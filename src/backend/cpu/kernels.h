@@ -36,7 +36,8 @@ typedef struct {
                       void *workspace);
     void (*draw)(const rgd_law *law, int64_t first_row, int64_t rows, void *x);
     void (*gather)(const rgd_batch *batch, int64_t first, int64_t rows);
-    // For one column and one patch, over RGD_STRIPE entries of each row, from `first` on.
+    // For one column and one patch, over RGD_STRIPE entries of each row, from `first` on. They
+    // leave out the rows that sleep, and those whose residual is zero.
     void (*project_stripe)(const rgd_pass *pass, int64_t first, double *z);
     void (*accumulate_stripe)(const rgd_pass *pass, int64_t first, const void *residuals);
     void (*blend)(void *values, double keep, const double *sums, double scale, int64_t count);

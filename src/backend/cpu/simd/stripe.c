@@ -29,11 +29,31 @@ static double dot_row(const sample *x, const real *w, int64_t length) {
     return total;
 }
 
+// A row's z must not depend on which others sleep, so those awake always go in whole groups.
+static void project_awake(const rgd_pass *pass, patch_list stripe, int64_t *offsets, const real *w,
+                          double *z) {
+    const real *heights = pass->heights;
+    stripe.count = 0;
+    for (int64_t i = 0; i < pass->rows; i++)
+        if (!RGD_IS_ASLEEP(heights[i]))
+            offsets[stripe.count++] = offsets[i];
+    for (int i = 0; i < GROUP; i++)
+        offsets[stripe.count + i] = offsets[0];
+    real dots[RGD_SHORT_MATRIX + GROUP];
+    project_patches(stripe, w, dots);
+    for (int64_t i = 0, listed = 0; i < pass->rows; i++)
+        z[i] = RGD_IS_ASLEEP(heights[i]) ? 0 : dots[listed++];
+}
+
 void IN_VARIANT(project_stripe)(const rgd_pass *pass, int64_t first, double *z) {
     int64_t offsets[RGD_SHORT_MATRIX + GROUP] = {};
-    real dots[RGD_SHORT_MATRIX + GROUP];
     const real *w = (const real *)pass->weights + first;
     patch_list stripe = stripe_of(pass, first, offsets);
+    if (pass->heights) {
+        project_awake(pass, stripe, offsets, w, z);
+        return;
+    }
+    real dots[RGD_SHORT_MATRIX + GROUP];
     stripe.count = pass->rows / GROUP * GROUP;
     project_patches(stripe, w, dots);
     for (int64_t i = 0; i < pass->rows; i++)
@@ -60,20 +80,22 @@ SPECIALISED void add_to_sums(const int rows, patch_list stripe, const real *r,
 
 void IN_VARIANT(accumulate_stripe)(const rgd_pass *pass, int64_t first, const void *residuals) {
     int64_t offsets[RGD_SHORT_MATRIX + GROUP] = {};
-    const patch_list stripe = stripe_of(pass, first, offsets);
+    real r[RGD_SHORT_MATRIX + GROUP];
+    int64_t kept[RGD_SHORT_MATRIX + GROUP];
+    const patch_list stripe = keep_nonzero(stripe_of(pass, first, offsets), residuals, kept, r);
+    if (stripe.count == 0)
+        return;
     UNROLL
     for (int rows = 1; rows <= GROUP / 2; rows++)
         if (stripe.count == rows) {
-            add_to_sums(rows, stripe, residuals, pass->sums + first);
+            add_to_sums(rows, stripe, r, pass->sums + first);
             return;
         }
-    real r[RGD_SHORT_MATRIX + GROUP] = {};
     alignas(64) real g[RGD_STRIPE] = {};
-    memcpy(r, residuals, (size_t)pass->rows * sizeof *r);
     // A few rows at a time, which the hardware can prefetch.
     for (int64_t i = 0; i < stripe.count; i += GROUP)
         accumulate_patches(
-            (patch_list){stripe.x, offsets + i, rgd_min(GROUP, stripe.count - i), stripe.dim},
-            r + i, g);
+            (patch_list){stripe.x, kept + i, rgd_min(GROUP, stripe.count - i), stripe.dim}, r + i,
+            g);
     flush_gradient(g, stripe.dim, pass->sums + first);
 }
