@@ -121,6 +121,8 @@ static rgd_status measure(workbench *bench) {
     const rgd_backend *backend = bench->job->backend;
     const bool stored = bench->job->problem.settings.source == RGD_SOURCE_STORED;
     const bool vendor = stored && backend->ops->vendor_draw && backend->engine.precision == RGD_F32;
+    // Opening a descent costs as much as reading a few hundred rows, and is no part of a step.
+    const int64_t fewest_steps = rgd_clamp(8192 / bench->stored->rows.count, 1, 32);
     item items[] = {
         {"read", "a bare read of X: the ceiling", read_x, 0, stored ? RGD_READ_PATTERNS : 0, false,
          1, INFINITY},
@@ -130,7 +132,8 @@ static rgd_status measure(workbench *bench) {
          backend->engine.device == RGD_DEVICE_CUDA ? "one gradient through cuBLAS"
                                                    : "one gradient in two products",
          take_passes, RGD_ROUTE_GENERAL, 1, true, 1, INFINITY},
-        {"step", "a gradient, the update and the stop rules", take_steps, 0, 1, true, 1, INFINITY},
+        {"step", "a gradient, the update and the stop rules", take_steps, 0, 1, true, fewest_steps,
+         INFINITY},
         {"curand", "curandGenerateNormal", draw_with_vendor, 0, vendor, false, 1, INFINITY},
         // After cuRAND, so that it puts back the samples that the labels belong to.
         {"draw", "drawing X", draw_x, 0, stored, false, 1, INFINITY},
