@@ -95,6 +95,10 @@ def all_cases(device: str, scale: float = 1.0) -> list[Case]:
     def units(count: int, dim: int) -> Case:
         return replace(shared_runs(count, dim), work="units", quick=False, runs=1, units=count)
 
+    def many(samples: int, dim: int, runs: int = 1, units: int = 1) -> Case:
+        samples = max(8, int(samples * scale))
+        return Case("many", dim, 1, quick=False, samples=samples, runs=runs, units=units)
+
     def published(source: str, cpu_target: float) -> Case:
         dim, samples = shrunk(10000, 50000)
         options = ("--source", source, "--tol", "0", "--steps", "7")
@@ -121,6 +125,11 @@ def all_cases(device: str, scale: float = 1.0) -> list[Case]:
         lazy("online", 10000, 1000, 1 if gpu else 300, "--fresh-every", "1"),
         *(shared_runs(runs, dim) for runs in (4, 32) for dim in (1000, 4096)),
         *(units(count, dim) for count in (4, 32) for dim in (1000, 4096)),
+        many(400000, 20, units=20),
+        many(1000000, 50, runs=8),
+        many(20000, 2000, units=64),
+        many(10000, 784, units=1000),
+        many(2000, 1000, runs=200),
         published("stored", 4),
         published("lazy", 100),
         convnet(8, 1, 100, quick=True),
