@@ -5,7 +5,7 @@
 
 // Every pointer is in the back end's memory and precision.
 typedef struct {
-    rgd_shuffle order;
+    rgd_shuffle order; // of a positive count
     int64_t first, rows, row_bytes;
     const void *set_x, *set_y; // from the order's base on
     void *x, *y;

@@ -45,7 +45,8 @@ static workspace lay_out(const rgd_cpu_job *job, uintptr_t memory) {
     space.kept_residuals = carve(&space, memory, space.capacity, sizeof(real));
     space.errors = carve(&space, memory, space.tile_rows, sizeof(real));
     space.gradient = carve(&space, memory, pass->columns * rgd_column_length(model), sizeof(real));
-    space.fused = carve(&space, memory, IN_VARIANT(fused_scratch_bytes)(pass), 1);
+    if (job->stages == RGD_FUSED)
+        space.fused = carve(&space, memory, IN_VARIANT(fused_scratch_bytes)(pass), 1);
     return space;
 }
 

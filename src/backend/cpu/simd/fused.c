@@ -9,7 +9,8 @@ static const kernel *kernel_for(const rgd_pass *pass, int64_t rows) {
 }
 
 int64_t IN_VARIANT(fused_scratch_bytes)(const rgd_pass *pass) {
-    return rgd_max(IN_VARIANT(long_scratch_bytes)(pass), IN_VARIANT(short_scratch_bytes)(pass));
+    return pass->columns * LANE_SUMS_ROOM +
+           rgd_max(IN_VARIANT(long_scratch_bytes)(pass), IN_VARIANT(short_scratch_bytes)(pass));
 }
 
 // Streams that lie a large power of two apart would share cache sets.

@@ -31,12 +31,15 @@ static inline void flush_columns(const row_groups *groups, real *g, const lane_s
     }
 }
 
+// Scratch begins with this much for each column: a lane_sums of the widest vectors.
+constexpr int LANE_SUMS_ROOM = 256;
+static_assert(sizeof(lane_sums) <= LANE_SUMS_ROOM);
+
 // Each is a function of its own, which keeps the compiler's choices for one out of the others.
 #define KERNEL(name, rows, groups_per_flush, most_columns, call)                                   \
-    static void run_##name(row_groups groups, [[maybe_unused]] void *scratch, real *g,             \
-                           double *sums) {                                                         \
-        lane_sums lanes[groups.columns];                                                           \
-        memset(lanes, 0, sizeof lanes);                                                            \
+    static void run_##name(row_groups groups, void *memory, real *g, double *sums) {               \
+        lane_sums *lanes = memset(memory, 0, (size_t)groups.columns * sizeof *lanes);              \
+        [[maybe_unused]] void *scratch = (char *)memory + groups.columns * LANE_SUMS_ROOM;         \
         call;                                                                                      \
         flush_columns(&groups, g, lanes, sums);                                                    \
     }                                                                                              \

@@ -6,7 +6,7 @@
 
 constexpr int MOST_SHUFFLED = 1024;
 
-// The rows are counted from the order's base.
+// The order's count must be positive, and the rows are counted from its base.
 static inline void find_shuffled(const rgd_shuffle *order, int64_t first, int64_t count,
                                  int64_t *rows) {
     const rgd_shuffle shuffle = *order; // which no store can alias
