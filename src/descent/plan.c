@@ -12,7 +12,6 @@
 
 // How much of the free memory a source takes when the size is its own choice.
 constexpr double HEADROOM = 0.9;
-constexpr double PARTIAL_SUMS = 1.02; // a pass's scratch, beside its samples
 // Finding the host's free memory reads a few dozen files, which takes longer than a job this small.
 constexpr double TRIFLE = 1 << 20;
 
@@ -22,6 +21,11 @@ static rgd_status refuse_beyond(double needed, double room, const char *place, c
         return RGD_OK;
     return RGD_REFUSE(error, "this needs %s, but %s %s: %s", rgd_size(needed).text, place,
                       rgd_size(room).text, mend);
+}
+
+// A pass's scratch, as a share of its samples. On the CPU, many columns take more.
+static double partial_sums(const rgd_backend *backend, int64_t columns) {
+    return columns > 4 && !rgd_is_gpu(backend) ? 0.07 : 0.02;
 }
 
 static double row_bytes(const rgd_problem *problem, const rgd_backend *backend) {
@@ -92,7 +96,8 @@ rgd_status rgd_plan_memory(rgd_problem *problem, rgd_backend *backend, int64_t r
                               error));
     const bool regenerates = runs > 0 && s->source != RGD_SOURCE_LAZY && !rgd_is_exact(s) &&
                              rgd_kept_limit(problem) < problem->data.samples;
-    RGD_TRY(refuse_beyond(PARTIAL_SUMS * source + beside + (regenerates ? tiles : 0), free_bytes,
+    const double partials = partial_sums(backend, runs * s->units) * source;
+    RGD_TRY(refuse_beyond(source + partials + beside + (regenerates ? tiles : 0), free_bytes,
                           rgd_is_gpu(backend) ? "the GPU's free memory is" : "the free memory is",
                           mend, error));
     return refuse_beyond(on_host, host_free, "the host's free memory is", mend, error);

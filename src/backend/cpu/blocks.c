@@ -17,10 +17,14 @@ static int64_t count_blocks(const rgd_cpu_job *job, int cost) {
     const int64_t worth_a_thread = cost * work_per_column(job) / RGD_WORTH_A_THREAD * pass->columns;
     // The blocks' sums must stay small beside X itself. At this size they still cost 5% of a pass,
     // so once there are enough for most machines, the blocks grow.
-    const int64_t smallest_blocks = cost * pass->rows * rgd_input_length(&pass->model) /
-                                    rgd_sums_length(job) / (MIN_BLOCK_PATCHES * pass->columns);
+    // The arithmetic of many columns repays sums up to four times as large.
+    const int64_t patches =
+        cost * pass->rows * rgd_input_length(&pass->model) / rgd_sums_length(job);
+    const int64_t smallest_blocks = patches / (MIN_BLOCK_PATCHES * pass->columns),
+                  repaid =
+                      patches / (MIN_BLOCK_PATCHES * rgd_max(4, rgd_ceil_div(pass->columns, 4)));
     const int64_t affordable =
-        rgd_max(rgd_clamp(smallest_blocks, 2, MANY_BLOCKS), smallest_blocks / 4);
+        rgd_max(rgd_clamp(rgd_max(smallest_blocks, repaid), 2, MANY_BLOCKS), smallest_blocks / 4);
     const int64_t most = rgd_min(rgd_min(worth_a_thread, affordable),
                                  rgd_max(rgd_min(2, pass->rows), pass->rows / RGD_WHOLE_GROUPS));
     int64_t blocks = 1;
