@@ -129,6 +129,7 @@ def all_cases(device: str, scale: float = 1.0) -> list[Case]:
         many(1000000, 50, runs=8),
         many(20000, 2000, units=64),
         many(10000, 784, units=1000),
+        many(200, 784, units=1000),
         many(2000, 1000, runs=200),
         published("stored", 4),
         published("lazy", 100),
