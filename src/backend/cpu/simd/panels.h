@@ -5,6 +5,10 @@
 #include "backend/cpu/simd/tall_residuals.h"
 
 constexpr int PANEL_GROUPS = 6; // of LANES rows: two columns' sums fill the registers
+constexpr int PANEL_COLUMNS = 4 * BAND;
+constexpr int LONGEST_PANEL_ROW = 16 * LANES;
+// A lane of the gradient gets one term for each panel, not for each group.
+constexpr int PANEL_GROUPS_PER_FLUSH = PANEL_GROUPS * GROUPS_PER_FLUSH;
 
 typedef vector panel_line[PANEL_GROUPS]; // a value for each of a panel's rows
 

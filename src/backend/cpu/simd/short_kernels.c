@@ -33,7 +33,7 @@ KERNEL(ONE_TINY, GROUP, GROUPS_PER_FLUSH, 1,
 KERNEL(ONE_SHORT, GROUP, GROUPS_PER_FLUSH, 1,
        short_rows_of_one(plain(groups), groups.model.dim, true, g, lanes));
 KERNEL(ANY_SHORT, GROUP, GROUPS_PER_FLUSH, BAND, short_rows(groups, g, lanes));
-KERNEL(PANELS, LANES, GROUPS_PER_FLUSH *PANEL_GROUPS, 4 * BAND, panels(groups, scratch, g, lanes));
+KERNEL(PANELS, LANES, PANEL_GROUPS_PER_FLUSH, PANEL_COLUMNS, panels(groups, scratch, g, lanes));
 KERNEL(AWAKE_SHORT, AWAKE_ROWS, SERIAL_GROUPS, 1, awake_rows(groups, WHOLE_ROW, g, lanes));
 KERNEL(SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND, short_filters(groups, scratch, g, lanes));
 KERNEL(PLAIN_SIDEWAYS, LANES, GROUPS_PER_FLUSH, BAND,
@@ -71,7 +71,7 @@ static bool repays_panels(const rgd_pass *pass) {
     const rgd_model *model = &pass->model;
     if (pass->columns == 1 && is_plain(model))
         return false;
-    const int64_t longest = rgd_min(LANES + 3 * LANES / 2 * pass->columns, 16 * LANES);
+    const int64_t longest = rgd_min(LANES + 3 * LANES / 2 * pass->columns, LONGEST_PANEL_ROW);
     return model->dim <= 2 * LANES || model->dim <= rgd_min(longest, pass->rows / 2);
 }
 
